@@ -1,0 +1,135 @@
+"""Compiles kernels on first use and caches them on disk.
+
+`@kernel` and `@inline` mark functions that other kernels call, with any argument types.
+`@entry` marks one that Python calls, with one fixed signature. Kernels have no heap: they take
+scratch space from `primitives.stack` and write into arrays that the caller made.
+"""
+
+import functools
+import hashlib
+import logging
+import os
+import re
+import sys
+import tempfile
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+try:
+    import numba
+    from numba.extending import register_jitable
+
+    COMPILED = not numba.config.DISABLE_JIT  # type: ignore[attr-defined]
+except ImportError:
+    COMPILED = False
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "fastmath": {"contract"}}
+_SIBLING = re.compile(r"^\s*from \.(\w*) import (\w*)", re.MULTILINE)
+_compiling = threading.Lock()
+
+
+def kernel(function: F) -> F:
+    """Let other kernels call `function`. From Python it stays a plain function."""
+    return register_jitable(**_OPTIONS)(function) if COMPILED else function
+
+
+def inline(function: F) -> F:
+    """As `kernel`, for a small function that should melt into its callers."""
+    return register_jitable(forceinline=True, **_OPTIONS)(function) if COMPILED else function
+
+
+class Entry:
+    """A kernel that Python calls as `entry.call(...)`.
+
+    `call` skips Numba's type dispatch, which costs as much as a pose does. So the caller must pass
+    exactly what the signature says: the right dtype and number of axes, contiguous where stated.
+    """
+
+    def __init__(self, function: Callable[..., Any], signature: str, nogil: bool = False) -> None:
+        self.function = function
+        self.call: Callable[..., Any] = self._first_call
+        self._signature = signature
+        self._nogil = nogil
+
+    def _first_call(self, *arguments: Any) -> Any:
+        with _compiling:
+            if self.call == self._first_call:
+                self.call = self._compile() if COMPILED else _uncompiled(self.function)
+        return self.call(*arguments)
+
+    def _compile(self) -> Callable[..., Any]:
+        folder = _cache_folder(self.function.__module__.rpartition(".")[2])
+        config: Any = numba.config
+        theirs, config.CACHE_DIR = config.CACHE_DIR, folder or config.CACHE_DIR
+        try:  # Numba reads the folder here, once for each function.
+            jit = numba.njit(cache=bool(folder), nogil=self._nogil, **_OPTIONS)
+            self.dispatcher = jit(self.function)
+        finally:
+            config.CACHE_DIR = theirs
+        return self.dispatcher.compile(f"({self._signature},)")
+
+
+def entry(signature: str, nogil: bool = False) -> Callable[[Callable[..., Any]], Entry]:
+    """Make an `Entry`. `signature` lists Numba argument types, such as "f8[::1], i8".
+
+    Set `nogil` for long work, so that other threads run meanwhile.
+    """
+    return lambda function: Entry(function, signature, nogil)
+
+
+def _uncompiled(function: Callable[..., Any]) -> Callable[..., Any]:
+    _advise_once()
+
+    def call(*arguments: Any) -> Any:
+        with np.errstate(all="ignore"):
+            return function(*arguments)
+
+    return call
+
+
+@functools.cache
+def _advise_once() -> None:
+    logging.getLogger("robot_kinematics").warning(
+        "Numba is missing or disabled, so robot_kinematics runs uncompiled and far slower. "
+        "For full speed: pip install numba"
+    )
+
+
+@functools.cache
+def _cache_folder(module: str) -> str:
+    """A writable folder named after `module`'s source and every kernel source that it reaches.
+
+    Numba alone would miss an edit to a callee in another file. Empty if nothing is writable.
+    """
+    sources: dict[str, str] = {}
+    waiting = [module]
+    while waiting:
+        name = waiting.pop()
+        if name not in sources:
+            sources[name] = Path(__file__).with_name(f"{name}.py").read_text(encoding="utf-8")
+            waiting += [a or b for a, b in _SIBLING.findall(sources[name])]
+    versions = (numba.__version__, np.__version__, sys.version)
+    key = hashlib.sha256(repr((sorted(sources.items()), versions)).encode()).hexdigest()[:16]
+    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    folder = Path(os.environ.get("NUMBA_CACHE_DIR") or home, "robot_kinematics", "kernels", key)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        _warn_of_cache(str(folder.parent), error.strerror)
+        return ""
+    return str(folder)
+
+
+@functools.cache
+def _warn_of_cache(folder: str, reason: str) -> None:
+    logging.getLogger("robot_kinematics").warning(
+        f"Cannot write to {folder} ({reason}), so kernels compile at every start. "
+        "Set NUMBA_CACHE_DIR to a writable folder."
+    )

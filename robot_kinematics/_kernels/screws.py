@@ -1,0 +1,46 @@
+"""Changes of axes and of reference point, on stacks of 6 x n matrices.
+
+Either operand may hold one item for the whole stack. Each returns False for a bad number.
+"""
+
+import numpy as np
+
+from .compiler import entry
+from .primitives import at, pointer
+from .states import usable
+from .vectors import add, cross, is_rotation, load_vector, rotate, store_vector
+
+
+@entry("f8[:, :, ::1], f8[:, ::1], f8[:, :, ::1]", nogil=True)
+def reexpress(screws: np.ndarray, rotations: np.ndarray, out: np.ndarray) -> bool:
+    n = out.shape[2]
+    for k in range(len(out)):
+        source = at(pointer(screws), min(k, len(screws) - 1) * 6 * n)
+        rows = at(pointer(rotations), min(k, len(rotations) - 1) * 9)
+        R = load_vector(rows, 0, 3), load_vector(rows, 1, 3), load_vector(rows, 2, 3)
+        if not (is_rotation(R) and usable(source, 6 * n)):
+            return False
+        target = at(pointer(out), k * 6 * n)
+        for column in range(n):
+            for start in (column, 3 * n + column):
+                store_vector(target, start, rotate(R, load_vector(source, start, n)), n)
+    return True
+
+
+@entry("f8[:, :, ::1], f8[:, ::1], f8[:, :, ::1], i8", nogil=True)
+def shift(screws: np.ndarray, offsets: np.ndarray, out: np.ndarray, kept: int) -> bool:
+    """The three rows from `kept` on stay, and the other three gain (those) x offset."""
+    n = out.shape[2]
+    for k in range(len(out)):
+        source = at(pointer(screws), min(k, len(screws) - 1) * 6 * n)
+        offset = at(pointer(offsets), min(k, len(offsets) - 1) * 3)
+        if not (usable(offset, 3) and usable(source, 6 * n)):
+            return False
+        target = at(pointer(out), k * 6 * n)
+        for column in range(n):
+            same, other = kept * n + column, (3 - kept) * n + column
+            axis = load_vector(source, same, n)
+            moment = add(load_vector(source, other, n), cross(axis, load_vector(offset, 0)))
+            store_vector(target, same, axis, n)
+            store_vector(target, other, moment, n)
+    return True

@@ -1,0 +1,128 @@
+"""Turns a kernel of one state into a checked single call and a vectorised batch.
+
+The kernel is `core(model, options, out, q, ...)`: pointers to the packed model, to room for the
+result and to each input, with a tuple of options. It must follow the rules for `Real`.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from .compiler import COMPILED, Entry, inline, kernel
+from .layout import DOF, LARGEST
+from .primitives import LANES, Pointer, as_lanes, at, pointer, pointers, stack
+
+PER_JOINT = 0  # as an input's width: one number for each joint
+
+
+class StateKernel:
+    """`single.call(model, options, inputs, out)` and `batch.call(..., start, stop)`.
+
+    Both return False if an input has the wrong width or a number that is not usable.
+    `inputs` maps each input's name to its width, and `grain` is as in `threads.split`.
+    """
+
+    def __init__(
+        self, core: Callable[..., None], inputs: dict[str, int], axes: int, options: str, grain: int
+    ) -> None:
+        self.inputs = inputs
+        self.grain = grain
+        widths = tuple(inputs.values())
+        single = _single(kernel(core), widths)
+        batch = _vectorised(core, widths) if COMPILED else _looped(single)
+        for function in (single, batch):  # Numba's cache files go by these names.
+            function.__module__ = core.__module__
+            function.__qualname__ = f"{core.__name__}_{function.__name__}"
+        shared = f"f8[::1], Tuple([{options}])"
+        result = "f8[" + ":, " * (axes - 1) + "::1]"
+        self.single = Entry(single, f"{shared}, UniTuple(f8[::1], {len(widths)}), {result}")
+        self.batch = Entry(
+            batch, f"{shared}, UniTuple(f8[:, ::1], {len(widths)}), f8[:, ::1], i8, i8", nogil=True
+        )
+
+
+def state_kernel(
+    inputs: dict[str, int], axes: int, options: str = "", grain: int = 10_000
+) -> Callable[[Callable[..., None]], StateKernel]:
+    """Make a `StateKernel` whose result has `axes` axes. `options` lists Numba types."""
+    return lambda core: StateKernel(core, inputs, axes, options, grain)
+
+
+@inline
+def usable(numbers: Pointer, count: int) -> bool:
+    """Whether all are finite and below `LARGEST`."""
+    good = True
+    for i in range(count):
+        good &= abs(numbers[i]) < LARGEST
+    return good
+
+
+def _single(core: Callable[..., None], widths: tuple[int, ...]) -> Callable[..., bool]:
+    def single(model: np.ndarray, options: Any, inputs: Any, out: np.ndarray) -> bool:
+        for i in range(len(widths)):
+            width = widths[i] or int(model[DOF])
+            if len(inputs[i]) != width or not usable(pointer(inputs[i]), width):
+                return False
+        core(pointer(model), options, pointer(out), *pointers(inputs))
+        return True
+
+    return single
+
+
+def _looped(single: Callable[..., bool]) -> Callable[..., bool]:
+    def batch(
+        model: np.ndarray, options: Any, inputs: Any, out: np.ndarray, start: int, stop: int
+    ) -> bool:
+        rows = range(start, stop)
+        return all(single(model, options, tuple(a[k] for a in inputs), out[k]) for k in rows)
+
+    return batch
+
+
+@kernel
+def _rows_to_lanes(rows: Pointer, count: int, width: int, lanes: Pointer) -> None:
+    """Transpose `count` rows, repeating the last to fill the lanes."""
+    for j in range(width):
+        for lane in range(LANES):
+            lanes[j * LANES + lane] = rows[min(lane, count - 1) * width + j]
+
+
+@kernel
+def _lanes_to_rows(lanes: Pointer, count: int, width: int, rows: Pointer) -> None:
+    for lane in range(count):
+        for j in range(width):
+            rows[lane * width + j] = lanes[j * LANES + lane]
+
+
+def _vectorised(core: Callable[..., None], widths: tuple[int, ...]) -> Callable[..., bool]:
+    arity = len(widths)
+    if arity > 5:
+        raise ValueError("a state kernel takes at most five inputs")
+
+    def batch(
+        model: np.ndarray, options: Any, inputs: Any, out: np.ndarray, start: int, stop: int
+    ) -> bool:
+        widest = 0
+        for i in range(arity):
+            if inputs[i].shape[1] != (widths[i] or int(model[DOF])):
+                return False
+            widest = max(widest, inputs[i].shape[1])
+        size = out.shape[1]
+        result = stack(0.0, size * LANES)
+        block = stack(0.0, arity * widest * LANES)
+        a = as_lanes(block)
+        slots = (a, at(a, widest), at(a, 2 * widest), at(a, 3 * widest), at(a, 4 * widest))
+        for row in range(start, stop, LANES):
+            count = min(LANES, stop - row)
+            for i in range(arity):
+                width = inputs[i].shape[1]
+                rows = at(pointer(inputs[i]), row * width)
+                if not usable(rows, count * width):
+                    return False
+                _rows_to_lanes(rows, count, width, at(block, i * widest * LANES))
+            core(pointer(model), options, as_lanes(result), *slots[:arity])
+            _lanes_to_rows(result, count, size, at(pointer(out), row * size))
+        return True
+
+    return batch

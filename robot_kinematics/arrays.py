@@ -1,0 +1,75 @@
+"""Checks the numbers that callers pass."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._kernels.layout import LARGEST
+from .errors import KinematicsError
+
+Array = NDArray[np.float64]
+FLOAT = np.dtype(np.float64)
+
+
+def as_floats(name: str, value: Any) -> Array:
+    """`value` as a C-contiguous float array with at least one axis. It is copied only if needed."""
+    try:
+        return np.ascontiguousarray(value, FLOAT)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise KinematicsError(
+            f"{name} must be numbers, in rows of equal length; got {value!r:.80}"
+        ) from error
+
+
+def check_finite(name: str, array: Array) -> None:
+    """Raise for the first number that is NaN, infinite or absurdly large."""
+    bad = ~(np.abs(array) < LARGEST)
+    if bad.any():
+        index = np.unravel_index(bad.argmax(), array.shape)
+        raise KinematicsError(
+            f"{name}[{', '.join(map(str, index))}] is {array[index]}; "
+            f"every value must be a finite number below {LARGEST:g}"
+        )
+
+
+def checked(name: str, value: Any, shape: tuple[int, ...], batch: bool = False) -> Array:
+    """`value` as finite floats of `shape`, after any number of leading axes if `batch`."""
+    array = as_floats(name, value)
+    if (array.shape[-len(shape) :] if batch else array.shape) != shape:
+        wanted = f"{shape}, or a batch of them" if batch else f"{shape}"
+        raise KinematicsError(f"{name} has shape {array.shape}; it must have shape {wanted}")
+    check_finite(name, array)
+    return array
+
+
+def positive(name: str, value: Any) -> float:
+    """`value` as one finite number above zero."""
+    try:
+        number = float(value)
+    except (TypeError, ValueError, OverflowError):
+        number = float("nan")
+    if not 0 < number < LARGEST:
+        raise KinematicsError(f"{name} is {value!r:.80}; it must be a finite number above 0")
+    return number
+
+
+def batch_shape(shapes: dict[str, tuple[int, ...]]) -> tuple[int, ...]:
+    """The batch shape that the named inputs' leading axes broadcast to."""
+    distinct = set(shapes.values()) - {()}
+    if len(distinct) <= 1:
+        return distinct.pop() if distinct else ()
+    try:
+        return np.broadcast_shapes(*distinct)
+    except ValueError:
+        sizes = ", ".join(f"{name} has {shape}" for name, shape in shapes.items())
+        raise KinematicsError(
+            f"the batches differ in size ({sizes}); give the same number of each, or one for all"
+        ) from None
+
+
+def frozen(value: Any, dtype: Any = FLOAT) -> NDArray[Any]:
+    """A read-only copy."""
+    array = np.array(value, dtype)
+    array.flags.writeable = False
+    return array

@@ -1,0 +1,1 @@
+"""Reads arms from files and text."""

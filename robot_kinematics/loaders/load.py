@@ -1,0 +1,82 @@
+"""`rk.load`: an arm from a file, from text, or by name."""
+
+import logging
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from numpy.typing import ArrayLike
+
+from ..errors import KinematicsError
+from ..model import Arm, Description
+from ..model.arm import EARTH
+from .files import PathLike, parse_xml, read_bytes
+from .urdf import describe, uses_xacro
+from .xacro_files import expand_xacro
+
+_BUILT_IN = Path(__file__).with_name("arms")
+
+
+def built_in_arms() -> list[str]:
+    """The names that `load` knows without a file."""
+    return sorted(path.stem for path in _BUILT_IN.glob("*.urdf"))
+
+
+def load(
+    source: PathLike | bytes,
+    base: str | None = None,
+    tip: str | None = None,
+    *,
+    xacro_args: Mapping[str, object] | None = None,
+    package_dirs: Iterable[PathLike] = (),
+    held: Mapping[str, float] | None = None,
+    gravity: ArrayLike = EARTH,
+) -> Arm:
+    """Load a URDF or xacro file, URDF text, or a built-in arm such as "ur5e".
+
+    Without `base` or `tip` it takes the evident chain; see `arm.base` and `arm.tip`. `held` gives
+    the positions of joints off the chain, and `gravity` is in the root link's axes. Xacro files
+    run code; xacro text does so only if `xacro_args` is given. `package_dirs` serve $(find ...).
+    """
+    arm = Arm(read_model(source, xacro_args, package_dirs)[0], base, tip, held, gravity)
+    if base is None or tip is None:
+        logging.getLogger("robot_kinematics").info("chose %r", arm)
+    return arm
+
+
+def read_model(
+    source: PathLike | bytes,
+    xacro_args: Mapping[str, object] | None = None,
+    package_dirs: Iterable[PathLike] = (),
+) -> tuple[Description, str | bytes]:
+    """The whole tree that `source` describes, and its URDF with any xacro expanded."""
+    if isinstance(source, str) and source.lstrip("\ufeff \t\r\n").startswith("<"):
+        text = source.lstrip("\ufeff")
+        if xacro_args is not None:
+            text = expand_xacro(text, xacro_args, package_dirs)
+        return describe(parse_xml(text)), text
+    if isinstance(source, bytes):
+        return describe(parse_xml(source)), source
+    path = _find(source)
+    data: str | bytes = read_bytes(path)
+    try:
+        root = parse_xml(data)
+        if path.suffix == ".xacro" or xacro_args or uses_xacro(root):
+            data = expand_xacro(path, xacro_args or {}, package_dirs)
+            root = parse_xml(data)
+        return describe(root, path.parent), data
+    except KinematicsError as error:
+        raise KinematicsError(f"{path.name}: {error}") from error
+
+
+def _find(source: PathLike) -> Path:
+    if not isinstance(source, str | os.PathLike):
+        raise KinematicsError(f"a model is a path, URDF text or a name; got {source!r:.80}")
+    if source in built_in_arms():
+        return _BUILT_IN / f"{source}.urdf"
+    if not os.path.exists(path := os.path.expanduser(source)):
+        raise KinematicsError(
+            f"there is no file {path!r:.300}; give a path, URDF text, or one of the built-in arms: "
+            + ", ".join(built_in_arms())
+        )
+    return Path(path).absolute()

@@ -1,0 +1,207 @@
+"""`Arm`: one chain of a robot, as immutable data."""
+
+import dataclasses
+import math
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from .._kernels import layout
+from ..arrays import Array, as_floats, checked, frozen
+from ..errors import KinematicsError, unknown_name
+from ..spatial import check_transform, transform
+from .chains import chain_joints, evident_base, evident_tip
+from .description import Description, Joint, Link
+from .packing import pack
+
+MAX_DOF = 64
+EARTH = (0.0, 0.0, -9.81)
+LIMITS = ("lower", "upper", "max_velocity", "max_acceleration", "max_jerk", "max_effort")
+
+
+class Arm:
+    """The chain from `base` to `tip`, with everything that it carries. Make one with `rk.load`.
+
+    Vectors are in the order of `joint_names`. A limit that is not known is infinite. The `with_`
+    methods return a changed copy.
+    """
+
+    description: Description
+    name: str
+    base: str
+    tip: str
+    joint_names: tuple[str, ...]  #: the independent moving joints from base to tip
+    joints: tuple[Joint, ...]
+    dof: int
+    frame_names: tuple[str, ...]  #: every link of the tree, and the added frames
+    lower: Array
+    upper: Array
+    max_velocity: Array
+    max_acceleration: Array
+    max_jerk: Array
+    max_effort: Array
+    held: Mapping[str, float]  #: where joints off the chain stand, if not at 0
+    gravity: Array  #: in the root link's axes
+    gravity_in_base: Array
+    moving_mass: float  #: the mass of all that the joints move
+    length: float  #: the stretched length from the first joint to the tip: the scale of thresholds
+    packed: Array  #: the model as kernels read it
+    body_joints: tuple[Joint, ...]  #: the joint of each body in `packed`
+    frame_records: dict[str | None, int]  #: each frame's record in `packed`; None is the tip
+
+    def __init__(
+        self,
+        description: Description,
+        base: str | None = None,
+        tip: str | None = None,
+        held: Mapping[str, float] | None = None,
+        gravity: ArrayLike = EARTH,
+    ) -> None:
+        tip = evident_tip(description, base) if tip is None else tip
+        base = evident_base(description, tip) if base is None else base
+        chain = chain_joints(description, base, tip)
+        # A joint off the chain counts too if a mimic on the chain follows it.
+        on_chain = {joint.name for joint in chain}
+        drivers = [(joint.name, description.drivers[joint.name].joint) for joint in chain]
+        names = tuple(dict.fromkeys(d for own, d in drivers if own == d or d not in on_chain))
+        if len(names) > MAX_DOF:
+            raise KinematicsError(f"the chain has {len(names)} joints; the limit is {MAX_DOF}")
+        joints = tuple(description.joints[name] for name in names)
+        for joint in joints:
+            _check_limits(joint)
+        positions = _held_positions(description, names, held or {})
+        gravity = frozen(checked("gravity", gravity, (3,)))
+        packed, frames, bodies = pack(description, base, tip, chain, names, positions, gravity)
+        packed.flags.writeable = False
+        masses = packed[layout.HEADER_SIZE + layout.MASS :: layout.BODY_SIZE][: len(bodies)]
+        fields = dict(
+            description=description,
+            name=description.name,
+            base=base,
+            tip=tip,
+            joint_names=names,
+            joints=joints,
+            dof=len(names),
+            frame_names=tuple(frames),
+            held=MappingProxyType(positions),
+            gravity=gravity,
+            gravity_in_base=packed[layout.GRAVITY : layout.GRAVITY + 3],
+            moving_mass=float(masses.sum()),
+            length=float(packed[layout.LENGTH]),
+            packed=packed,
+            body_joints=bodies,
+            frame_records={None: frames[tip], **frames},
+            **{limit: frozen([getattr(joint, limit) for joint in joints]) for limit in LIMITS},
+        )
+        for name, value in fields.items():
+            object.__setattr__(self, name, value)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError(f"an Arm cannot change; use its with_ methods instead of setting {name}")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Arm, (self.description, self.base, self.tip, dict(self.held), self.gravity)
+
+    def __repr__(self) -> str:
+        return f"Arm({self.name!r}, base={self.base!r}, tip={self.tip!r}, dof={self.dof})"
+
+    def frame_record(self, frame: str | None) -> int:
+        """What kernels call `frame`. None is the tip."""
+        try:
+            return self.frame_records[frame]
+        except (KeyError, TypeError):
+            raise unknown_name("frame", frame, self.frame_names) from None
+
+    def axes_record(self, frame: str | None) -> int:
+        """As `frame_record`, for the axes of a result. None is the base."""
+        return layout.BASE_AXES if frame is None else self.frame_record(frame)
+
+    def replace(self, **changes: Any) -> "Arm":
+        """A copy with another `description`, `base`, `tip`, `held` or `gravity`."""
+        own = {k: getattr(self, k) for k in ("description", "base", "tip", "held", "gravity")}
+        return Arm(**{**own, **changes})
+
+    def with_frame(
+        self,
+        name: str,
+        parent: str | None = None,
+        xyz: ArrayLike = (0, 0, 0),
+        rpy: ArrayLike = (0, 0, 0),
+        *,
+        offset: ArrayLike | None = None,
+        tip: bool = False,
+    ) -> "Arm":
+        """Add a tool or sensor frame to `parent`, the tip by default.
+
+        It stands at `xyz` and `rpy`, as in a URDF origin, after the 4x4 `offset` if one is given.
+        With `tip`, it becomes the tip.
+        """
+        origin = transform(xyz, rpy)
+        if offset is not None:
+            origin = check_transform("offset", offset) @ origin
+        arm = self.with_link(Link(name), parent, origin)
+        return arm.replace(tip=name) if tip else arm
+
+    def with_link(self, link: Link, parent: str | None, T_parent_link: Array) -> "Arm":
+        """Fix `link`, with its mass and shapes, to `parent`. None is the tip."""
+        self.frame_record(parent)
+        if not isinstance(link.name, str) or not link.name or link.name in self.frame_records:
+            raise KinematicsError(f"a new frame needs a name that is not in use; got {link.name!r}")
+        robot = self.description
+        name = f"{link.name}_joint"
+        while name in robot.joints:
+            name += "_"
+        joint = Joint(name, "fixed", parent or self.tip, link.name, T_parent_link)
+        links, joints = [*robot.links.values(), link], [*robot.joints.values(), joint]
+        return self.replace(description=Description(robot.name, links, joints, robot.folder))
+
+    def with_limits(self, **limits: ArrayLike | Mapping[str, float]) -> "Arm":
+        """Set `lower`, `upper`, `max_velocity`, `max_acceleration`, `max_jerk` or `max_effort`.
+
+        Each is one number, one for each joint, or a mapping from some joints' names to numbers.
+        """
+        changes: dict[str, dict[str, Any]] = {name: {} for name in self.joint_names}
+        for limit, given in limits.items():
+            if limit not in LIMITS:
+                raise unknown_name("limit", limit, LIMITS)
+            names = list(given) if isinstance(given, Mapping) else self.joint_names
+            values = as_floats(limit, list(given.values()) if isinstance(given, Mapping) else given)
+            if values.shape not in ((1,), (len(names),)):
+                raise KinematicsError(
+                    f"{limit} has shape {values.shape}; give one number, or one for each of: "
+                    + ", ".join(self.joint_names)
+                )
+            for i, name in enumerate(names):
+                if name not in changes:
+                    raise unknown_name("joint", name, self.joint_names)
+                changes[name][limit] = float(values[i % len(values)])
+        robot = self.description
+        joints = [dataclasses.replace(j, **changes.get(j.name, {})) for j in robot.joints.values()]
+        changed = Description(robot.name, robot.links.values(), joints, robot.folder)
+        return self.replace(description=changed)
+
+
+def _check_limits(joint: Joint) -> None:
+    if not (joint.lower <= joint.upper and joint.lower < math.inf and joint.upper > -math.inf):
+        raise KinematicsError(
+            f"joint {joint.name!r} has the lower limit {joint.lower} and the upper limit "
+            f"{joint.upper}; the lower must not be above the upper"
+        )
+    for limit in LIMITS[2:]:
+        if not getattr(joint, limit) > 0:
+            raise KinematicsError(
+                f"{limit} of joint {joint.name!r} is {getattr(joint, limit)}; "
+                "it must be above 0, or inf if unknown"
+            )
+
+
+def _held_positions(
+    robot: Description, variables: tuple[str, ...], held: Mapping[str, float]
+) -> dict[str, float]:
+    valid = [n for n, driver in robot.drivers.items() if n == driver.joint and n not in variables]
+    for name in held:
+        if name not in valid:
+            raise unknown_name("independent joint off the chain", name, valid)
+    return {name: float(checked(f"held[{name!r}]", held[name], (1,))[0]) for name in held}

@@ -1,0 +1,121 @@
+"""Rotations and homogeneous transforms. `T_a_b` is the pose of b in a; quaternions are x y z w."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ._kernels.layout import ROTATION_TOLERANCE
+from .arrays import Array, checked
+from .errors import KinematicsError
+
+
+def check_rotation(name: str, value: ArrayLike, batch: bool = False) -> Array:
+    """`value` as a 3x3 rotation matrix, or a batch of them."""
+    R = checked(name, value, (3, 3), batch)
+    x, y, z = np.moveaxis(R, -1, 0)
+    errors = [
+        np.abs((x * x).sum(-1) - 1),
+        np.abs((y * y).sum(-1) - 1),
+        np.abs((x * y).sum(-1)),
+        np.linalg.norm(np.cross(x, y) - z, axis=-1),
+    ]
+    error = np.max(errors, axis=0)
+    if (error >= ROTATION_TOLERANCE).any():
+        where = "".join(f"[{i}]" for i in np.unravel_index(error.argmax(), error.shape))
+        raise KinematicsError(
+            f"{name}{where} is not a rotation: its columns must be right-handed unit vectors at "
+            f"right angles, to {ROTATION_TOLERANCE:g}, but are off by {error.max():.3g}. "
+            "Give more digits, or build it from angles or a quaternion"
+        )
+    return R
+
+
+def check_transform(name: str, value: ArrayLike, batch: bool = False) -> Array:
+    """`value` as a 4x4 rigid transform, or a batch of them."""
+    T = checked(name, value, (4, 4), batch)
+    if (np.abs(T[..., 3, :] - (0, 0, 0, 1)) >= ROTATION_TOLERANCE).any():
+        raise KinematicsError(f"the last row of {name} must be 0 0 0 1; is it transposed?")
+    check_rotation(f"the upper left 3x3 of {name}", T[..., :3, :3], batch)
+    return T
+
+
+def transform(xyz: ArrayLike = (0, 0, 0), rpy: ArrayLike = (0, 0, 0)) -> Array:
+    """The transform of a URDF origin: roll, pitch and yaw about the fixed x, y and z, then xyz."""
+    return origin_matrix(checked("xyz", xyz, (3,)).tolist(), checked("rpy", rpy, (3,)).tolist())
+
+
+def origin_matrix(xyz: list[float], rpy: list[float]) -> Array:
+    """`transform` for numbers that are already checked."""
+    sr, sp, sy = map(math.sin, rpy)
+    cr, cp, cy = map(math.cos, rpy)
+    return np.array(
+        [
+            [cy * cp, cy * sp * sr - sy * cr, cy * sp * cr + sy * sr, xyz[0]],
+            [sy * cp, sy * sp * sr + cy * cr, sy * sp * cr - cy * sr, xyz[1]],
+            [-sp, cp * sr, cp * cr, xyz[2]],
+            [0.0, 0.0, 0.0, 1.0],
+        ]
+    )
+
+
+def invert(T_a_b: Array) -> Array:
+    """T_b_a, for one transform or a batch."""
+    T_b_a = np.zeros(T_a_b.shape)
+    R = T_a_b[..., :3, :3].swapaxes(-1, -2)
+    T_b_a[..., :3, :3] = R
+    T_b_a[..., :3, 3:] = -R @ T_a_b[..., :3, 3:]
+    T_b_a[..., 3, 3] = 1.0
+    return T_b_a
+
+
+def z_onto(axis: ArrayLike) -> Array:
+    """A transform with no translation whose z is the unit vector `axis`. Exact for x, y and z."""
+    x, y, z = np.asarray(axis, float).tolist()
+    sign = math.copysign(1.0, z)
+    a = -1.0 / (sign + z)
+    return np.array(
+        [
+            [1.0 + sign * x * x * a, x * y * a, x, 0.0],
+            [sign * x * y * a, sign + y * y * a, y, 0.0],
+            [-sign * x, -y, z, 0.0],
+            [0.0, 0.0, 0.0, 1.0],
+        ]
+    )
+
+
+def from_pose(xyz: ArrayLike, quaternion: ArrayLike) -> Array:
+    """The transform of a position and a quaternion, which is normalised. One pose, quickly."""
+    px, py, pz = checked("the position", xyz, (3,)).tolist()
+    x, y, z, w = checked("the quaternion", quaternion, (4,)).tolist()
+    square = x * x + y * y + z * z + w * w
+    if not 0.9**2 < square < 1.1**2:
+        raise KinematicsError(
+            f"the quaternion ({x:g}, {y:g}, {z:g}, {w:g}) has length {math.sqrt(square):.3g}; it "
+            "must have length 1 (no rotation is x = y = z = 0, w = 1)"
+        )
+    k = 2.0 / square
+    return np.array(
+        [
+            [1 - k * (y * y + z * z), k * (x * y - z * w), k * (x * z + y * w), px],
+            [k * (x * y + z * w), 1 - k * (x * x + z * z), k * (y * z - x * w), py],
+            [k * (x * z - y * w), k * (y * z + x * w), 1 - k * (x * x + y * y), pz],
+            [0.0, 0.0, 0.0, 1.0],
+        ]
+    )
+
+
+def to_pose(T: Array) -> tuple[list[float], list[float]]:
+    """The position and the quaternion, with w >= 0, of one valid transform, quickly."""
+    (xx, xy, xz, px), (yx, yy, yz, py), (zx, zy, zz, pz), _ = T.tolist()
+    # Each of these is the quaternion times four of one of its parts; take the largest part.
+    if xx + yy + zz > 0:
+        scaled = (zy - yz, xz - zx, yx - xy, 1 + xx + yy + zz)
+    elif xx >= yy and xx >= zz:
+        scaled = (1 + xx - yy - zz, xy + yx, xz + zx, zy - yz)
+    elif yy >= zz:
+        scaled = (xy + yx, 1 - xx + yy - zz, yz + zy, xz - zx)
+    else:
+        scaled = (xz + zx, yz + zy, 1 - xx - yy + zz, yx - xy)
+    length = math.copysign(math.hypot(*scaled), scaled[3])
+    return [px, py, pz], [part / length for part in scaled]
