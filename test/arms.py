@@ -1,6 +1,7 @@
 """Arms for tests and benchmarks: vendor URDFs from outside the project, and random trees."""
 
 import functools
+import itertools
 import json
 from pathlib import Path
 
@@ -48,14 +49,15 @@ def random_states(arm, count, seed=0):
 
 
 def random_urdf(seed, dof=6, prismatic=0.25):
-    """A chain from "base" to "tip" with skew axes on a tilted mount. Link "side" is a fixed branch."""
+    """A chain from "base" to "tip" with skew axes, a tilted mount and a fixed link "side"."""
     rng = np.random.default_rng(seed)
 
     def words(values):
         return " ".join(repr(float(value)) for value in values)
 
     def origin():
-        return f'<origin xyz="{words(rng.uniform(-0.3, 0.3, 3))}" rpy="{words(rng.uniform(-3, 3, 3))}"/>'
+        xyz, rpy = rng.uniform(-0.3, 0.3, 3), rng.uniform(-3, 3, 3)
+        return f'<origin xyz="{words(xyz)}" rpy="{words(rpy)}"/>'
 
     def link(name, parent, kind):
         xx, yy, zz = rng.uniform(0.02, 0.035, 3)
@@ -71,7 +73,7 @@ def random_urdf(seed, dof=6, prismatic=0.25):
 
     names = ["base", *(f"link{i}" for i in range(dof))]
     parts = [link("base", "world", "fixed")]
-    for parent, name in zip(names, names[1:], strict=False):
+    for parent, name in itertools.pairwise(names):
         parts.append(link(name, parent, "prismatic" if rng.random() < prismatic else "revolute"))
     parts += [link("tip", names[-1], "fixed"), link("side", names[(dof + 1) // 2], "fixed")]
     return f'<robot name="random{seed}"><link name="world"/>{"".join(parts)}</robot>'

@@ -122,7 +122,7 @@ def _stack(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 
 
 def _splat_type(value: Any, like: Any) -> Any:
-    if isinstance(value, types.BaseTuple):
+    if isinstance(value, types.Tuple | types.UniTuple):
         return types.BaseTuple.from_types([_splat_type(item, like) for item in value])
     return _real(like)
 

@@ -71,7 +71,7 @@ def parse_xml(data: str | bytes) -> Element:
 
 
 def find_package(name: str, near: Path | None, package_dirs: Iterable[PathLike] = ()) -> Path:
-    """A ROS package's folder: in `package_dirs`, a sourced workspace, or around the folder `near`."""
+    """A ROS package's folder: in `package_dirs`, a sourced workspace, or around `near`."""
     prefixes = os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep)
     places = [Path(folder).expanduser() for folder in package_dirs]
     places += [Path(prefix, "share") for prefix in prefixes if prefix]

@@ -121,7 +121,8 @@ def _inertia(inertial: Element, owner: str) -> Inertia | None:
         raise KinematicsError(f"{owner} has the mass {mass}; it must be 0 or more")
     given = _optional(inertial, "inertia", owner)
     xx, xy, xz, yy, yz, zz = (
-        _numbers(given, part, 1, owner, "0")[0] for part in "ixx ixy ixz iyy iyz izz".split()
+        _numbers(given, part, 1, owner, "0")[0]
+        for part in ["ixx", "ixy", "ixz", "iyy", "iyz", "izz"]
     )
     T = _origin(inertial, owner)
     tensor = np.array([[xx, xy, xz], [xy, yy, yz], [xz, yz, zz]])
@@ -148,7 +149,9 @@ def _joint(element: Element) -> Joint:
     name = _text(element, "name", "a joint")
     owner = f"joint {name!r}"
     kind = _text(element, "type", owner)
-    parent, child = (_text(_optional(element, t, owner), "link", owner) for t in ("parent", "child"))
+    parent, child = (
+        _text(_optional(element, t, owner), "link", owner) for t in ("parent", "child")
+    )
     origin = _origin(element, owner)
     if kind not in MOVING:
         return Joint(name, kind, parent, child, origin)

@@ -76,6 +76,7 @@ class Arm:
         packed, frames, bodies = pack(description, base, tip, chain, names, positions, gravity)
         packed.flags.writeable = False
         masses = packed[layout.HEADER_SIZE + layout.MASS :: layout.BODY_SIZE][: len(bodies)]
+        records: dict[Any, int] = frames
         fields = dict(
             description=description,
             name=description.name,
@@ -92,14 +93,16 @@ class Arm:
             length=float(packed[layout.LENGTH]),
             packed=packed,
             body_joints=bodies,
-            frame_records={None: frames[tip], **frames},
+            frame_records={None: frames[tip], **records},
             **{limit: frozen([getattr(joint, limit) for joint in joints]) for limit in LIMITS},
         )
         for name, value in fields.items():
             object.__setattr__(self, name, value)
 
     def __setattr__(self, name: str, value: object) -> None:
-        raise AttributeError(f"an Arm cannot change; use its with_ methods instead of setting {name}")
+        raise AttributeError(
+            f"an Arm cannot change; use its with_ methods instead of setting {name}"
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Arm, (self.description, self.base, self.tip, dict(self.held), self.gravity)

@@ -17,7 +17,8 @@ _TOOLS = [
     )
 ]
 _ACCESSORY = re.compile(
-    r"cam(era|_|$)|sensor|optical|imu|range|accel|visual|collision|inertia|finger|_sc$|(^|_)ft_", re.I
+    r"cam(era|_|$)|sensor|optical|imu|range|accel|visual|collision|inertia|finger|_sc$|(^|_)ft_",
+    re.I,
 )
 _FINGER = re.compile(r"finger|jaw|claw|knuckle|thumb", re.I)
 _GRIPPER = re.compile(r"^(?!.*(wrist|roll|rot|yaw|pitch|_to_)).*gripper", re.I)
@@ -78,7 +79,9 @@ def evident_tip(robot: Description, base: str | None) -> str:
     if len(tips) > 1:
         shown = tips[:_CANDIDATES_SHOWN]
         choices = "; ".join(f"base={base or evident_base(robot, t)!r}, tip={t!r}" for t in shown)
-        raise KinematicsError(f"{robot.name!r} has no one evident arm; choose one, such as: {choices}")
+        raise KinematicsError(
+            f"{robot.name!r} has no one evident arm; choose one, such as: {choices}"
+        )
     return tips[0]
 
 
