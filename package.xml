@@ -8,6 +8,8 @@
   <license>Apache-2.0</license>
 
   <exec_depend>python3-matplotlib</exec_depend>
+  <!-- Not every later Ubuntu packages Numba: docs/install.md says how to add it. -->
+  <exec_depend condition="$ROS_DISTRO == humble">python3-numba</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-rich</exec_depend>
   <exec_depend>python3-scipy</exec_depend>

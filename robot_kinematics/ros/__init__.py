@@ -1,0 +1,1 @@
+"""ROS 2 nodes. Importing this package does not import ROS."""
