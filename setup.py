@@ -71,6 +71,8 @@ setup(
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
+        # colcon.pkg names this hook, which puts robot-kinematics on a sourced workspace's PATH.
+        (f"share/{NAME}/hook", ["resource/path.dsv"]),
         *(
             (f"share/{NAME}/{folder}", sorted(glob(f"{folder}/{pattern}")))
             for folder, pattern in SHARED_FILES.items()
