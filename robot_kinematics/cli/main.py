@@ -6,12 +6,17 @@ one that was asked for is imported, so that --help answers at once.
 
 import argparse
 import importlib
+import os
+import re
 import sys
 from collections.abc import Sequence
 
 from ..errors import KinematicsError
+from .output import BAD_INPUT, warn
 
-BAD_INPUT = 2
+_INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE
+_EPILOG = """Run 'robot-kinematics COMMAND --help' for a command's options. Exit codes: 0 fine;
+1 the answer is no (unreachable, over a limit, a faulty model); 2 bad input."""
 
 COMMANDS = {
     "demo": "run the nodes on a simulated arm and check what they do",
@@ -19,21 +24,37 @@ COMMANDS = {
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    words = list(sys.argv[1:] if argv is None else argv)
-    parser = argparse.ArgumentParser(prog="robot-kinematics")
+    arguments = _parse(list(sys.argv[1:] if argv is None else argv))
+    try:
+        code = arguments.run(arguments)
+        sys.stdout.flush()
+        return code
+    except KinematicsError as error:
+        warn(str(error))
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:  # Python flushes once more on exit; that must not fail too.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _PIPE_CLOSED
+
+
+def _parse(words: list[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="robot-kinematics",
+        description="Inspect, check and size a robot arm from its URDF or DH table.",
+        epilog=_EPILOG,
+    )
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary)
         if words[:1] == [name]:
+            # By itself, argparse takes -1e-3, -pi/2 and -1,2 for options.
+            command._negative_number_matcher = re.compile(r"-(\.?\d|pi\b)")
             module = importlib.import_module(f".{name}", __package__)
             module.add_arguments(command)
             command.set_defaults(run=module.run)
-    arguments = parser.parse_args(words)
-    try:
-        return arguments.run(arguments)
-    except KinematicsError as error:
-        print(f"robot-kinematics: {error}", file=sys.stderr)
-        return BAD_INPUT
+    return parser.parse_args(words or ["--help"])
 
 
 if __name__ == "__main__":

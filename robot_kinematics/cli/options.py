@@ -1,0 +1,125 @@
+"""The options that commands share. Importing this is cheap, so that --help answers at once."""
+
+from __future__ import annotations
+
+import math
+import re
+from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from ..errors import KinematicsError
+
+if TYPE_CHECKING:
+    from ..model import Arm
+
+_PI = re.compile(r"([-+]?)(\d+\.?\d*|\.\d+)?\*?pi(?:/([1-9]\d*))?", re.I)
+_LARGEST = 1e9
+
+
+def add_model(parser: ArgumentParser) -> None:
+    """The model and its chain. `load_arm` reads them."""
+    parser.add_argument(
+        "model",
+        metavar="MODEL",
+        help="a URDF, xacro or DH (.yaml) file, or a built-in arm such as ur5e or panda",
+    )
+    group = parser.add_argument_group("model options")
+    group.add_argument("--base", metavar="LINK", help="the chain's base (default: the evident one)")
+    group.add_argument("--tip", metavar="LINK", help="the chain's tip (default: the evident one)")
+    add_numbers(group, "--tool", "add a tool to the tip: x y z [roll pitch yaw]")
+    repeated = {
+        "--xacro-arg": ("NAME:=VALUE", "an argument for a xacro file"),
+        "--package-dir": ("DIR", "where to look for ROS packages"),
+    }
+    for flag, (metavar, text) in repeated.items():
+        group.add_argument(
+            flag, action="append", default=[], metavar=metavar, help=f"{text}; may be repeated"
+        )
+
+
+def add_output(parser: ArgumentParser, degrees: bool = True) -> None:
+    """--json, and --degrees for a command that reads or prints angles."""
+    parser.add_argument("--json", action="store_true", help="print JSON instead of tables")
+    if degrees:
+        parser.add_argument(
+            "--degrees", action="store_true", help="read and print angles in degrees, not radians"
+        )
+
+
+def add_plot(parser: ArgumentParser) -> None:
+    """--plot and --show, which `plots.figure` serves. Ask `wants_plot` before importing that."""
+    parser.add_argument("--plot", metavar="FILE", help="draw into a .png, .svg or .pdf file")
+    parser.add_argument("--show", action="store_true", help="draw in a window")
+
+
+def wants_plot(arguments: Namespace) -> bool:
+    return bool(arguments.plot or arguments.show)
+
+
+def add_numbers(parser: Any, flag: str, text: str, required: bool = False) -> None:
+    """An option that takes several numbers, which `numbers` reads."""
+    parser.add_argument(flag, nargs="+", metavar="N", help=text, required=required)
+
+
+def numbers(flag: str, words: Sequence[str], counts: Sequence[int] = ()) -> list[float]:
+    """Numbers as people type or paste them: 1 2, "[1, 2]", 1,2 or -pi/2."""
+    text = " ".join(words).replace("\N{MINUS SIGN}", "-").strip("[]() ")
+    if re.search(r"\d,\d", text) and re.search(r"[^,\s][\s;]+[^,\s]", text):
+        raise KinematicsError(
+            f"{flag} {text:.80} mixes commas and spaces; write decimals with a point"
+        )
+    values = [_number(flag, word) for word in re.findall(r"[^\s,;]+", text)]
+    if counts and len(values) not in counts:
+        wanted = " or ".join(map(str, counts))
+        raise KinematicsError(f"{flag} needs {wanted} numbers; got {len(values)}")
+    return values
+
+
+def _number(flag: str, word: str) -> float:
+    if found := _PI.fullmatch(word):
+        sign, factor, divisor = found.groups()
+        value = float(sign + (factor or "1")) * math.pi / float(divisor or 1)
+    else:
+        try:
+            value = float(word)
+        except ValueError:
+            value = math.nan
+    if not abs(value) < _LARGEST:
+        raise KinematicsError(
+            f"{flag} has {word!r:.40}; give a number below {_LARGEST:g} with no unit, "
+            "such as -0.5 or pi/2"
+        )
+    return value
+
+
+def angle_unit(arguments: Namespace) -> float:
+    """Radians in one unit of the angles that the user types and reads."""
+    return math.pi / 180 if getattr(arguments, "degrees", False) else 1.0
+
+
+def load_arm(arguments: Namespace) -> Arm:
+    """The arm that `add_model`'s options describe."""
+    from ..loaders.load import load
+
+    xacro_args = {}
+    for pair in arguments.xacro_arg:
+        name, equals, value = pair.partition("=")
+        if not equals:
+            raise KinematicsError(f"--xacro-arg {pair!r} must have the form NAME:=VALUE")
+        xacro_args[name.removesuffix(":")] = value
+    arm = load(
+        arguments.model,
+        arguments.base,
+        arguments.tip,
+        xacro_args=xacro_args or None,
+        package_dirs=arguments.package_dir,
+    )
+    if arguments.tool:
+        tool = numbers("--tool", arguments.tool, (3, 6))
+        rpy = [angle * angle_unit(arguments) for angle in tool[3:]] or [0.0] * 3
+        name = "tool"
+        while name in arm.frame_names:
+            name += "_"
+        arm = arm.with_frame(name, xyz=tool[:3], rpy=rpy, tip=True)
+    return arm
