@@ -1,3 +1,12 @@
+from .dynamics import bias_acceleration as bias_acceleration
+from .dynamics import coriolis_matrix as coriolis_matrix
+from .dynamics import forward_dynamics as forward_dynamics
+from .dynamics import friction_torques as friction_torques
+from .dynamics import gravity_torques as gravity_torques
+from .dynamics import inverse_dynamics as inverse_dynamics
+from .dynamics import kinetic_energy as kinetic_energy
+from .dynamics import mass_matrix as mass_matrix
+from .dynamics import potential_energy as potential_energy
 from .errors import KinematicsError as KinematicsError
 from .frames import reexpress_jacobian as reexpress_jacobian
 from .frames import reexpress_twist as reexpress_twist
@@ -17,3 +26,4 @@ from .singularity import damped_least_squares as damped_least_squares
 from .singularity import manipulability as manipulability
 from .singularity import singular_values as singular_values
 from .spatial import transform as transform
+from .statics import wrench_torques as wrench_torques

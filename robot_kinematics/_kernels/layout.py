@@ -37,7 +37,12 @@ LOWER = 0
 UPPER = 1
 PERIODIC = 2  # 1 if adding 2 pi moves nothing
 PRISMATIC = 3
-VARIABLE_SIZE = 4
+ROTOR_INERTIA = 4  # this and the frictions include the shares of mimic joints
+VISCOUS = 5
+COULOMB = 6
+STATIC = 7  # the friction at breakaway, never below COULOMB
+STRIBECK_VELOCITY = 8
+VARIABLE_SIZE = 9
 
 # A frame record.
 FRAME_BODY = 0

@@ -79,6 +79,9 @@ class Joint:
     damping: float = 0.0
     friction: float = 0.0
     mimic: Mimic | None = None
+    static_friction: float = 0.0
+    stribeck_velocity: float = 0.01
+    rotor_inertia: float = 0.0
 
     @property
     def moves(self) -> bool:

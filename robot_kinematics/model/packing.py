@@ -74,7 +74,10 @@ def pack(
             bodies[body, layout.MASS :] += _inertial_numbers(inertia, T)
     check_finite("the model's joints and inertias: record", bodies)
 
-    limits = [_variable(robot.joints[name], i, bodies) for i, name in enumerate(variables)]
+    limits = [
+        (*_variable(robot.joints[name], i, bodies), *_drive(robot, name, joints))
+        for i, name in enumerate(variables)
+    ]
     first_variable = layout.HEADER_SIZE + bodies.size
     first_frame = first_variable + len(variables) * layout.VARIABLE_SIZE
     frames = {name: first_frame + i * layout.FRAME_SIZE for i, name in enumerate(places)}
@@ -110,6 +113,20 @@ def _variable(joint: Joint, index: int, bodies: Array) -> tuple[float, ...]:
     own = bodies[bodies[:, layout.VARIABLE] == index]
     periodic = not own[:, layout.SLIDES].any() and not (own[:, layout.MULTIPLIER] % 1).any()
     return joint.lower, joint.upper, periodic, joint.kind == "prismatic"
+
+
+def _drive(robot: Description, name: str, joints: tuple[Joint, ...]) -> tuple[float, ...]:
+    """The rotor inertia and the frictions that a variable feels, through its mimics too."""
+    rotor = viscous = coulomb = static = 0.0
+    for joint in joints:
+        driver = robot.drivers[joint.name]
+        if driver.joint == name:
+            ratio = abs(driver.multiplier)
+            rotor += ratio**2 * joint.rotor_inertia
+            viscous += ratio**2 * joint.damping
+            coulomb += ratio * joint.friction
+            static += ratio * max(joint.friction, joint.static_friction)
+    return rotor, viscous, coulomb, static, robot.joints[name].stribeck_velocity
 
 
 def _length(chain: list[Joint], bodies: Array, T_body_tip: Array) -> float:
