@@ -28,6 +28,10 @@ def evaluate(
         out = empty(shape)
         if kernel.single.call(arm.packed, options, (state,), out):
             return out
+    elif state.ndim == 2 and (count := len(state)) < kernel.grain:
+        out = empty((count, *shape))
+        if kernel.batch.call(arm.packed, options, (state,), out.ravel(), 0, count):
+            return out
     return _evaluate_batch(kernel, arm, shape, options, (state,))
 
 
@@ -40,17 +44,21 @@ def evaluate_several(
 ) -> Array:
     """As `evaluate`, for several inputs. One of them may serve a whole batch of the others."""
     arrays: tuple[Array, ...] = ()
-    axes = 0
+    axes = 0  # a bit for each number of axes among the inputs
     try:
         for value in inputs:
             array = ascontiguousarray(value, FLOAT)
-            axes += array.ndim
+            axes |= 1 << array.ndim
             arrays += (array,)
     except _NOT_NUMBERS:
         return _evaluate_batch(kernel, arm, shape, options, inputs)
-    if axes == len(arrays):
+    if axes == 1 << 1:
         out = empty(shape)
         if kernel.single.call(arm.packed, options, arrays, out):
+            return out
+    elif axes == 1 << 2 and (count := len(array)) < kernel.grain:
+        out = empty((count, *shape))
+        if kernel.batch.call(arm.packed, options, arrays, out.ravel(), 0, count):
             return out
     return _evaluate_batch(kernel, arm, shape, options, arrays)
 
@@ -86,10 +94,10 @@ def _evaluate_batch(
     if leading:
         count = math.prod(leading)
         rows = tuple([_rows(array, leading) for array in arrays.values()])
-        out = empty((count, math.prod(shape)))
-        call, model = kernel.batch.call, arm.packed
-        if all(split(lambda a, b: call(model, options, rows, out, a, b), count, kernel.grain)):
-            return out.reshape(leading + shape)
+        out = empty(leading + shape)
+        call, model, flat = kernel.batch.call, arm.packed, out.ravel()
+        if all(split(lambda a, b: call(model, options, rows, flat, a, b), count, kernel.grain)):
+            return out
     for name, array in arrays.items():
         check_finite(name, array)
     raise AssertionError("a kernel refused valid input")

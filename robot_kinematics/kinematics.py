@@ -3,6 +3,7 @@
 from numpy.typing import ArrayLike
 
 from ._kernels import jacobians, poses, velocities
+from ._kernels.layout import BASE_AXES
 from .arrays import Array
 from .evaluation import evaluate, evaluate_several
 from .model import Arm
@@ -10,7 +11,8 @@ from .model import Arm
 
 def forward_kinematics(arm: Arm, q: ArrayLike, frame: str | None = None) -> Array:
     """T_base_frame, 4x4: the pose of any link or added frame, the tip by default."""
-    return evaluate(poses.pose, arm, (4, 4), (arm.frame_record(frame),), q)
+    record = arm.tip_record if frame is None else arm.frame_record(frame)
+    return evaluate(poses.pose, arm, (4, 4), (record,), q)
 
 
 def jacobian(
@@ -21,8 +23,9 @@ def jacobian(
     v is the velocity of `frame`'s origin (the tip's by default) and w its angular velocity, both
     relative to the base. `expressed_in` picks the axes, the base's by default, and nothing else.
     """
-    frames = (arm.frame_record(frame), arm.axes_record(expressed_in))
-    return evaluate(jacobians.jacobian, arm, (6, arm.dof), frames, q)
+    record = arm.tip_record if frame is None else arm.frame_record(frame)
+    axes = BASE_AXES if expressed_in is None else arm.frame_record(expressed_in)
+    return evaluate(jacobians.jacobian, arm, (6, arm.dof), (record, axes), q)
 
 
 def frame_twist(

@@ -19,8 +19,8 @@ PER_JOINT = 0  # as an input's width: one number for each joint
 class StateKernel:
     """`single.call(model, options, inputs, out)` and `batch.call(..., start, stop)`.
 
-    Both return False if an input has the wrong width or a number that is not usable.
-    `inputs` maps each input's name to its width, and `grain` is as in `threads.split`.
+    A batch's `out` is flat. Both return False if an input has the wrong shape or a number that is
+    not usable. `inputs` maps each input's name to its width; `grain` is as in `threads.split`.
     """
 
     def __init__(
@@ -38,7 +38,7 @@ class StateKernel:
         result = "f8[" + ":, " * (axes - 1) + "::1]"
         self.single = Entry(single, f"{shared}, UniTuple(f8[::1], {len(widths)}), {result}")
         self.batch = Entry(
-            batch, f"{shared}, UniTuple(f8[:, ::1], {len(widths)}), f8[:, ::1], i8, i8", nogil=True
+            batch, f"{shared}, UniTuple(f8[:, ::1], {len(widths)}), f8[::1], i8, i8", nogil=True
         )
 
 
@@ -74,8 +74,14 @@ def _looped(single: Callable[..., bool]) -> Callable[..., bool]:
     def batch(
         model: np.ndarray, options: Any, inputs: Any, out: np.ndarray, start: int, stop: int
     ) -> bool:
-        rows = range(start, stop)
-        return all(single(model, options, tuple(a[k] for a in inputs), out[k]) for k in rows)
+        count = len(inputs[0])
+        if not count or any(len(rows) != count for rows in inputs):
+            return not any(map(len, inputs))
+        results = out.reshape(count, -1)
+        return all(
+            single(model, options, tuple(rows[k] for rows in inputs), results[k])
+            for k in range(start, stop)
+        )
 
     return batch
 
@@ -105,10 +111,10 @@ def _vectorised(core: Callable[..., None], widths: tuple[int, ...]) -> Callable[
     ) -> bool:
         widest = 0
         for i in range(arity):
-            if inputs[i].shape[1] != (widths[i] or int(model[DOF])):
+            if inputs[i].shape != (len(inputs[0]), widths[i] or int(model[DOF])):
                 return False
             widest = max(widest, inputs[i].shape[1])
-        size = out.shape[1]
+        size = len(out) // max(1, len(inputs[0]))
         result = stack(0.0, size * LANES)
         block = stack(0.0, arity * widest * LANES)
         a = as_lanes(block)

@@ -50,6 +50,7 @@ class Arm:
     packed: Array  #: the model as kernels read it
     body_joints: tuple[Joint, ...]  #: the joint of each body in `packed`
     frame_records: dict[str | None, int]  #: each frame's record in `packed`; None is the tip
+    tip_record: int
 
     def __init__(
         self,
@@ -94,6 +95,7 @@ class Arm:
             packed=packed,
             body_joints=bodies,
             frame_records={None: frames[tip], **records},
+            tip_record=frames[tip],
             **{limit: frozen([getattr(joint, limit) for joint in joints]) for limit in LIMITS},
         )
         for name, value in fields.items():
