@@ -22,7 +22,7 @@ def start_node(
     """Run one of this package's nodes. Ctrl-C in the terminal does not reach it."""
     command = [sys.executable, "-m", f"{__package__}.{name}", "--ros-args", *ros_arguments]
     for key, value in parameters.items():
-        command += ["-p", f"{name}:{key}:={json.dumps(value, ensure_ascii=False)}"]
+        command += ["-p", f"{key}:={json.dumps(value, ensure_ascii=False)}"]
     search = [str(Path(__file__).parents[2]), *filter(None, [os.environ.get("PYTHONPATH")])]
     extra = {"PYTHONPATH": os.pathsep.join(search), PARENT_VARIABLE: str(os.getpid())}
     return subprocess.Popen(
