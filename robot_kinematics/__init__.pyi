@@ -7,6 +7,7 @@ from .dynamics import inverse_dynamics as inverse_dynamics
 from .dynamics import kinetic_energy as kinetic_energy
 from .dynamics import mass_matrix as mass_matrix
 from .dynamics import potential_energy as potential_energy
+from .dynamics import regressor as regressor
 from .errors import KinematicsError as KinematicsError
 from .frames import reexpress_jacobian as reexpress_jacobian
 from .frames import reexpress_twist as reexpress_twist
@@ -26,4 +27,9 @@ from .singularity import damped_least_squares as damped_least_squares
 from .singularity import manipulability as manipulability
 from .singularity import singular_values as singular_values
 from .spatial import transform as transform
+from .statics import estimate_wrench as estimate_wrench
+from .statics import force_ellipsoid as force_ellipsoid
+from .statics import max_force as max_force
+from .statics import max_payload as max_payload
+from .statics import velocity_ellipsoid as velocity_ellipsoid
 from .statics import wrench_torques as wrench_torques

@@ -9,12 +9,20 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._kernels import accelerations, coriolis, drives, energies, mass_matrices, newton_euler
+from ._kernels import (
+    accelerations,
+    coriolis,
+    drives,
+    energies,
+    mass_matrices,
+    newton_euler,
+    regressors,
+)
+from ._kernels.wrenches import wrench_torques
 from .arrays import Array, batch_shape
 from .errors import KinematicsError
 from .evaluation import evaluate, evaluate_several, joint_vectors
 from .model import Arm
-from .statics import wrench_torques
 
 
 def massless(arm: Arm) -> KinematicsError:
@@ -128,6 +136,12 @@ def bias_acceleration(
     return evaluate_several(accelerations.bias_acceleration, arm, (6,), frames, q, qd)
 
 
+def regressor(arm: Arm, q: ArrayLike, qd: ArrayLike, qdd: ArrayLike) -> Array:
+    """Y, dof x (10 * bodies), with inverse_dynamics = Y @ arm.inertial_parameters.ravel()."""
+    shape = (arm.dof, regressors.PER_BODY * len(arm.body_joints))
+    return evaluate_several(regressors.regressor, arm, shape, (), q, qd, qdd)
+
+
 def _add_wrenches(
     arm: Arm,
     q: ArrayLike,
@@ -141,7 +155,8 @@ def _add_wrenches(
             f"wrenches must map frames to wrenches, as in {{{arm.tip!r}: [0, 0, -10, 0, 0, 0]}}"
         )
     for frame, wrench in wrenches.items():
-        torques = wrench_torques(arm, q, wrench, frame, expressed_in)
+        frames = (arm.frame_record(frame), arm.axes_record(expressed_in))
+        torques = evaluate_several(wrench_torques, arm, (arm.dof,), frames, q, wrench)
         batch_shape({"the state": tau.shape[:-1], f"the wrench at {frame}": torques.shape[:-1]})
         tau = tau + sign * torques
     return tau

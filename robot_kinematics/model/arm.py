@@ -9,16 +9,19 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from .._kernels import layout
-from ..arrays import Array, as_floats, checked, frozen
+from ..arrays import Array, as_floats, checked, frozen, positive
 from ..errors import KinematicsError, unknown_name
 from ..spatial import check_transform, transform
 from .chains import chain_joints, evident_base, evident_tip
 from .description import Description, Joint, Link
+from .masses import payload_inertia, with_body_inertias
 from .packing import pack
 
 MAX_DOF = 64
 EARTH = (0.0, 0.0, -9.81)
 LIMITS = ("lower", "upper", "max_velocity", "max_acceleration", "max_jerk", "max_effort")
+
+PerJoint = ArrayLike | Mapping[str, float]
 
 
 class Arm:
@@ -162,28 +165,108 @@ class Arm:
         links, joints = [*robot.links.values(), link], [*robot.joints.values(), joint]
         return self.replace(description=Description(robot.name, links, joints, robot.folder))
 
-    def with_limits(self, **limits: ArrayLike | Mapping[str, float]) -> "Arm":
+    def with_limits(self, **limits: PerJoint) -> "Arm":
         """Set `lower`, `upper`, `max_velocity`, `max_acceleration`, `max_jerk` or `max_effort`.
 
         Each is one number, one for each joint, or a mapping from some joints' names to numbers.
         """
-        changes: dict[str, dict[str, Any]] = {name: {} for name in self.joint_names}
-        for limit, given in limits.items():
+        for limit in limits:
             if limit not in LIMITS:
                 raise unknown_name("limit", limit, LIMITS)
-            names = list(given) if isinstance(given, Mapping) else self.joint_names
-            values = as_floats(limit, list(given.values()) if isinstance(given, Mapping) else given)
-            if values.shape not in ((1,), (len(names),)):
-                raise KinematicsError(
-                    f"{limit} has shape {values.shape}; give one number, or one for each of: "
-                    + ", ".join(self.joint_names)
-                )
-            for i, name in enumerate(names):
-                if name not in changes:
-                    raise unknown_name("joint", name, self.joint_names)
-                changes[name][limit] = float(values[i % len(values)])
+        return self._with_joints({k: self.per_joint(k, given) for k, given in limits.items()})
+
+    def with_payload(
+        self,
+        mass: float,
+        centre: ArrayLike = (0, 0, 0),
+        inertia: ArrayLike | None = None,
+        frame: str | None = None,
+    ) -> "Arm":
+        """Add `mass` kg to what `frame` carries, the tip by default, at `centre` in that frame.
+
+        `inertia` is about the centre, in that frame's axes: (xx, yy, zz), (xx, xy, xz, yy, yz, zz)
+        or 3x3. A second call adds a second payload.
+        """
+        name = "payload"
+        while name in self.frame_records:
+            name += "_"
+        link = Link(name, payload_inertia(mass, centre, inertia))
+        return self.with_link(link, frame, transform())
+
+    def with_friction(
+        self,
+        coulomb: PerJoint | None = None,
+        viscous: PerJoint | None = None,
+        static: PerJoint | None = None,
+        stribeck_velocity: PerJoint | None = None,
+    ) -> "Arm":
+        """Set the terms of `rk.friction_torques`. They start as the URDF's friction and damping.
+
+        `static` is the friction at breakaway, and counts where it is above `coulomb`. Each is
+        given as in `with_limits`, and stands for a joint and its mimics together.
+        """
+        changes = {
+            field: self._drive_values(name, given)
+            for name, field, given in (
+                ("coulomb", "friction", coulomb),
+                ("viscous", "damping", viscous),
+                ("static", "static_friction", static),
+            )
+            if given is not None
+        }
+        if stribeck_velocity is not None:
+            speeds = self.per_joint("stribeck_velocity", stribeck_velocity).items()
+            changes["stribeck_velocity"] = {n: positive("stribeck_velocity", v) for n, v in speeds}
+        return self._with_joints(changes)
+
+    def with_rotor_inertia(self, inertia: PerJoint) -> "Arm":
+        """Set each rotor's inertia times the square of its gear ratio, as in `with_limits`."""
+        return self._with_joints({"rotor_inertia": self._drive_values("rotor inertia", inertia)})
+
+    @property
+    def inertial_parameters(self) -> Array:
+        """A row for each of `body_joints`, for all that moves with it: mass, mass times centre,
+        and xx, xy, xz, yy, yz, zz about the origin, in the joint's frame turned so that z is its
+        axis. Flattened, this is the p of `rk.regressor`.
+        """
+        records = self.packed[layout.HEADER_SIZE : int(self.packed[layout.VARIABLES])]
+        return records.reshape(-1, layout.BODY_SIZE)[:, layout.MASS :].copy()
+
+    def with_inertial_parameters(self, parameters: ArrayLike) -> "Arm":
+        """Replace `inertial_parameters`, and so every moving mass, payloads included."""
+        robot = with_body_inertias(self.description, self.body_joints, parameters)
+        return self.replace(description=robot)
+
+    def per_joint(self, name: str, given: PerJoint) -> dict[str, float]:
+        """One number, one for each joint, or a mapping from some joints' names, as that mapping."""
+        joints = list(given) if isinstance(given, Mapping) else self.joint_names
+        values = as_floats(name, list(given.values()) if isinstance(given, Mapping) else given)
+        if values.shape not in ((1,), (len(joints),)):
+            raise KinematicsError(
+                f"{name} has shape {values.shape}; give one number, or one for each of: "
+                + ", ".join(self.joint_names)
+            )
+        for joint in joints:
+            if joint not in self.joint_names:
+                raise unknown_name("joint", joint, self.joint_names)
+        return {joint: float(values[i % len(values)]) for i, joint in enumerate(joints)}
+
+    def _drive_values(self, name: str, given: PerJoint) -> dict[str, float]:
+        """`per_joint`, none negative, with 0 for those joints' mimics."""
+        values = self.per_joint(name, given)
+        for joint, value in values.items():
+            if not 0 <= value < layout.LARGEST:
+                raise KinematicsError(f"{name} of {joint!r} is {value}; it must be finite and >= 0")
+        drivers = self.description.drivers.items()
+        return {joint: 0.0 for joint, driver in drivers if driver.joint in values} | values
+
+    def _with_joints(self, changes: Mapping[str, Mapping[str, Any]]) -> "Arm":
+        """`changes` maps fields of `Joint` to their new values, by joint name."""
         robot = self.description
-        joints = [dataclasses.replace(j, **changes.get(j.name, {})) for j in robot.joints.values()]
+        joints = [
+            dataclasses.replace(joint, **{k: v[name] for k, v in changes.items() if name in v})
+            for name, joint in robot.joints.items()
+        ]
         changed = Description(robot.name, robot.links.values(), joints, robot.folder)
         return self.replace(description=changed)
 

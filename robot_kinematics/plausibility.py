@@ -1,0 +1,62 @@
+"""Signs that a model is in the wrong units. Each check gives a message, or None if all is well."""
+
+import numpy as np
+
+from .dynamics import gravity_torques
+from .model import Arm
+
+_LONGEST = 25.0  # m of links; the largest arms built are under 20, and the smallest over 100 mm
+_LONGEST_STROKE = 100.0  # m
+_DENSEST = 1000.0  # kg per cubed metre of length; real arms are between 1 and about 100
+_LIGHT = 50.0  # kg; a short head or wrist may be dense, but then it is light
+_POSES = 2000
+
+
+def implausibilities(arm: Arm) -> list[str]:
+    """The messages of all three checks."""
+    return [found for check in (millimetres, grams, overweight) if (found := check(arm))]
+
+
+def millimetres(arm: Arm) -> str | None:
+    """Whether the links, a slider's stroke or a centre of mass are far too long for metres."""
+    advice = "so the model seems to be in millimetres; URDF lengths are in metres"
+    strokes = [j.upper - j.lower for j in arm.joints if j.kind == "prismatic"]
+    strokes = [stroke for stroke in strokes if stroke < np.inf]
+    if (links := arm.length - sum(strokes)) > _LONGEST:
+        return f"the links add up to {links:.0f} m, {advice}"
+    if (stroke := max(strokes, default=0.0)) > _LONGEST_STROKE:
+        return f"a prismatic joint travels {stroke:.0f} m, {advice}"
+    for joint, (mass, *moment) in zip(arm.body_joints, arm.inertial_parameters[:, :4].tolist()):
+        if mass and (distance := np.linalg.norm(moment) / mass) > max(2.0, 3 * arm.length):
+            return f"the mass on joint {joint.name!r} is centred {distance:.1f} m from it, {advice}"
+    return None
+
+
+def grams(arm: Arm) -> str | None:
+    """Whether the arm is far too heavy for its length."""
+    if arm.moving_mass > max(_LIGHT, _DENSEST * arm.length**3):
+        return (
+            f"an arm {arm.length:.2f} m long moves {arm.moving_mass:.0f} kg, so the model seems to "
+            "be in grams; URDF masses are in kilograms"
+        )
+    return None
+
+
+def overweight(arm: Arm) -> str | None:
+    """Whether holding still takes more than an effort limit, in seeded poses within limits."""
+    if not arm.moving_mass:
+        return None
+    middle = np.clip(0.0, arm.lower, arm.upper)
+    lower = np.where(np.isfinite(arm.lower), arm.lower, middle - np.pi)
+    upper = np.where(np.isfinite(arm.upper), arm.upper, middle + np.pi)
+    poses = np.random.default_rng(0).uniform(lower, upper, (_POSES, arm.dof))
+    needed = np.abs(gravity_torques(arm, poses)).max(0)
+    worst = int((needed / arm.max_effort).argmax())
+    if needed[worst] <= arm.max_effort[worst]:
+        return None
+    unit = "N" if arm.joints[worst].kind == "prismatic" else "N m"
+    return (
+        f"joint {arm.joint_names[worst]!r} needs up to {needed[worst]:.3g} {unit} to hold the "
+        f"weight that it carries, but its effort limit is {arm.max_effort[worst]:.3g} {unit}; "
+        "correct the masses or the limit"
+    )
