@@ -7,7 +7,7 @@ from .model import Arm
 
 _LONGEST = 25.0  # m of links; the largest arms built are under 20, and the smallest over 100 mm
 _LONGEST_STROKE = 100.0  # m
-_DENSEST = 1000.0  # kg per cubed metre of length; real arms are between 1 and about 100
+_DENSEST = 500.0  # kg per cubed metre of length; vendor models are between 0.7 and about 20
 _LIGHT = 50.0  # kg; a short head or wrist may be dense, but then it is light
 _POSES = 2000
 
