@@ -9,12 +9,10 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from ..errors import KinematicsError
+from ..loaders.numbers import parse_number
 
 if TYPE_CHECKING:
     from ..model import Arm
-
-_PI = re.compile(r"([-+]?)(\d+\.?\d*|\.\d+)?\*?pi(?:/([1-9]\d*))?", re.I)
-_LARGEST = 1e9
 
 
 def add_model(parser: ArgumentParser) -> None:
@@ -64,33 +62,16 @@ def add_numbers(parser: Any, flag: str, text: str, required: bool = False) -> No
 
 def numbers(flag: str, words: Sequence[str], counts: Sequence[int] = ()) -> list[float]:
     """Numbers as people type or paste them: 1 2, "[1, 2]", 1,2 or -pi/2."""
-    text = " ".join(words).replace("\N{MINUS SIGN}", "-").strip("[]() ")
+    text = " ".join(words).strip("[]() ")
     if re.search(r"\d,\d", text) and re.search(r"[^,\s][\s;]+[^,\s]", text):
         raise KinematicsError(
             f"{flag} {text:.80} mixes commas and spaces; write decimals with a point"
         )
-    values = [_number(flag, word) for word in re.findall(r"[^\s,;]+", text)]
+    values = [parse_number(flag, word) for word in re.findall(r"[^\s,;]+", text)]
     if counts and len(values) not in counts:
         wanted = " or ".join(map(str, counts))
         raise KinematicsError(f"{flag} needs {wanted} numbers; got {len(values)}")
     return values
-
-
-def _number(flag: str, word: str) -> float:
-    if found := _PI.fullmatch(word):
-        sign, factor, divisor = found.groups()
-        value = float(sign + (factor or "1")) * math.pi / float(divisor or 1)
-    else:
-        try:
-            value = float(word)
-        except ValueError:
-            value = math.nan
-    if not abs(value) < _LARGEST:
-        raise KinematicsError(
-            f"{flag} has {word!r:.40}; give a number below {_LARGEST:g} with no unit, "
-            "such as -0.5 or pi/2"
-        )
-    return value
 
 
 def angle_unit(arguments: Namespace) -> float:

@@ -10,8 +10,10 @@ from numpy.typing import ArrayLike
 from ..errors import KinematicsError
 from ..model import Arm, Description
 from ..model.arm import EARTH
+from .dh_table import DHTable
 from .files import PathLike, parse_xml, read_bytes
 from .urdf import describe, uses_xacro
+from .urdf_writer import to_urdf
 from .xacro_files import expand_xacro
 
 _BUILT_IN = Path(__file__).with_name("arms")
@@ -32,13 +34,21 @@ def load(
     held: Mapping[str, float] | None = None,
     gravity: ArrayLike = EARTH,
 ) -> Arm:
-    """Load a URDF or xacro file, URDF text, or a built-in arm such as "ur5e".
+    """Load a URDF, xacro or DH (.yaml) file, URDF text, or a built-in arm such as "ur5e".
 
     Without `base` or `tip` it takes the evident chain; see `arm.base` and `arm.tip`. `held` gives
     the positions of joints off the chain, and `gravity` is in the root link's axes. Xacro files
     run code; xacro text does so only if `xacro_args` is given. `package_dirs` serve $(find ...).
     """
-    arm = Arm(read_model(source, xacro_args, package_dirs)[0], base, tip, held, gravity)
+    if table := read_table(source):
+        description = table.description()
+        base, tip = (
+            table.base_name if base is None else base,
+            table.tip_name if tip is None else tip,
+        )
+    else:
+        description = read_model(source, xacro_args, package_dirs)[0]
+    arm = Arm(description, base, tip, held, gravity)
     if base is None or tip is None:
         logging.getLogger("robot_kinematics").info("chose %r", arm)
     return arm
@@ -50,6 +60,9 @@ def read_model(
     package_dirs: Iterable[PathLike] = (),
 ) -> tuple[Description, str | bytes]:
     """The whole tree that `source` describes, and its URDF with any xacro expanded."""
+    if table := read_table(source):
+        description = table.description()
+        return description, to_urdf(description)
     if isinstance(source, str) and source.lstrip("\ufeff \t\r\n").startswith("<"):
         text = source.lstrip("\ufeff")
         if xacro_args is not None:
@@ -67,6 +80,15 @@ def read_model(
         return describe(root, path.parent), data
     except KinematicsError as error:
         raise KinematicsError(f"{path.name}: {error}") from error
+
+
+def read_table(source: PathLike | bytes) -> DHTable | None:
+    """The table in `source`, if that is a DH file."""
+    if isinstance(source, bytes) or not str(source).lower().endswith((".yaml", ".yml")):
+        return None
+    from .dh_reader import read_dh  # URDF users need not wait for PyYAML
+
+    return read_dh(_find(source))
 
 
 def _find(source: PathLike) -> Path:

@@ -9,21 +9,31 @@ from numpy.typing import ArrayLike
 
 from ..arrays import Array
 from ..errors import KinematicsError
+from ..euler import euler_angles
 from ..model import Arm, Description, Joint, Link, Shape
+from ..spatial import z_onto
 from .urdf import LIMIT_ATTRIBUTES, SHAPE_SIZES
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _UNLIMITED = 1e12  # URDF requires limits on most joints; this reads back as unknown
+_COLOURS = {"link": "0.75 0.75 0.75 1", "joint": "0 0.45 0.7 1"}
 
 
 def to_urdf(model: Arm | Description) -> str:
-    """The whole tree as URDF text, added frames included. Collision shapes double as visuals."""
+    """The whole tree as URDF text, added frames included.
+
+    Collision shapes double as visuals. A model with none gets a stick figure, for RViz alone.
+    """
     robot = model.description if isinstance(model, Arm) else model
     root = Element("robot", name=robot.name)
+    bare = not any(link.shapes for link in robot.links.values())
+    radius = 0.02 * sum(math.hypot(*joint.origin[:3, 3]) for joint in robot.joints.values())
     for name, link in robot.links.items():
         if name in robot.parent_joint:
             _write_joint(root, robot.parent_joint[name])
-        _write_link(root, link)
+        element = _write_link(root, link)
+        if bare and radius:
+            _write_sticks(element, robot, name, radius)
     indent(root)
     text = f'<?xml version="1.0"?>\n{tostring(root, encoding="unicode")}\n'
     if found := _NOT_XML.search(text):
@@ -36,17 +46,12 @@ def _words(values: ArrayLike) -> str:
 
 
 def _write_origin(parent: Element, T: Array) -> None:
-    # Roll comes from what is left after yaw, which keeps the pose exact at gimbal lock.
-    level = math.hypot(T[0, 0], T[1, 0])
-    yaw = math.atan2(T[1, 0], T[0, 0]) if level > 1e-14 else 0.0
-    row = math.cos(yaw) * T[1] - math.sin(yaw) * T[0]
-    rpy = np.round([math.atan2(-row[2], row[1]), math.atan2(-T[2, 0], level), yaw], 15)
-    parts = {"xyz": np.round(T[:3, 3], 15), "rpy": rpy}
+    parts = {"xyz": np.round(T[:3, 3], 15), "rpy": np.round(euler_angles(T), 15)}
     if attributes := {name: _words(values) for name, values in parts.items() if values.any()}:
         SubElement(parent, "origin", attributes)
 
 
-def _write_link(root: Element, link: Link) -> None:
+def _write_link(root: Element, link: Link) -> Element:
     element = SubElement(root, "link", name=link.name)
     if link.inertia:
         inertial = SubElement(element, "inertial")
@@ -58,6 +63,24 @@ def _write_link(root: Element, link: Link) -> None:
     for tag in ("visual", "collision"):
         for shape in link.shapes:
             _write_shape(SubElement(element, tag), shape)
+    return element
+
+
+def _write_sticks(element: Element, robot: Description, link: str, radius: float) -> None:
+    """A rod to each child, and a thicker one on the link's own joint axis."""
+    rods = []
+    for joint in robot.children[link]:
+        end = joint.origin[:3, 3]
+        if (length := math.hypot(*end)) > 1e-6:
+            T = z_onto(end / length)
+            T[:3, 3] = end / 2
+            rods.append(("link", Shape("cylinder", (radius, length), T)))
+    if (own := robot.parent_joint.get(link)) and own.moves:
+        rods.append(("joint", Shape("cylinder", (1.6 * radius, 4 * radius), z_onto(own.axis))))
+    for material, shape in rods:
+        visual = SubElement(element, "visual")
+        _write_shape(visual, shape)
+        SubElement(SubElement(visual, "material", name=material), "color", rgba=_COLOURS[material])
 
 
 def _write_shape(parent: Element, shape: Shape) -> None:
