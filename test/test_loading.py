@@ -152,7 +152,15 @@ def test_xacro_takes_arguments_and_finds_its_own_package(tmp_path):
         rk.load(text)
 
 
+def test_reads_the_quaternions_and_limits_of_newer_urdf_versions():
+    tags = '<origin quat_xyzw="0 0.6 0 0.8"/><limit acceleration="3" deceleration="2" jerk="5"/>'
+    arm = rk.load(tree(f"a b revolute {tags}"))
+    assert_allclose(rk.forward_kinematics(arm, [0])[0], [0.28, 0, 0.96, 0])
+    assert (arm.max_acceleration[0], arm.max_jerk[0]) == (2, 5)
+
+
 BAD_MODELS = {
+    "is empty": b"\n",
     "built-in arms: panda": "ur6",
     "broken XML at line 3": "\n<robot>\n<link></robot>",
     "root element is <sdf>": "<sdf/>",

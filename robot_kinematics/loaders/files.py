@@ -55,6 +55,8 @@ def parse_xml(data: str | bytes) -> Element:
     parser.StartElementHandler, parser.EndElementHandler = start, end
     parser.EntityDeclHandler = parser.AttlistDeclHandler = refuse
     text = data.lstrip()
+    if not text:
+        raise KinematicsError("there is no XML: the file or text is empty")
     try:
         parser.Parse(text, True)
     except KinematicsError:

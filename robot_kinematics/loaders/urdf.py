@@ -168,6 +168,8 @@ def _joint(element: Element) -> Joint:
     if kind == "continuous" or lower == upper == 0:
         lower, upper = -math.inf, math.inf
     rates = {field: number("limit", attribute) for field, attribute in LIMIT_ATTRIBUTES.items()}
+    if 0 < (braking := number("limit", "deceleration")) < (rates["max_acceleration"] or math.inf):
+        rates["max_acceleration"] = braking  # One limit serves both ways.
     mimic = None
     if element.find("mimic") is not None:
         leader = _text(_optional(element, "mimic", owner), "joint", owner)

@@ -1,0 +1,38 @@
+"""The manual's examples run, and its links lead somewhere."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+import robot_kinematics as rk
+
+ROOT = Path(__file__).resolve().parents[1]
+PAGES = {path.name: path for path in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]}
+TEXTS = {name: path.read_text(encoding="utf-8") for name, path in sorted(PAGES.items())}
+BLOCK = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
+
+
+@pytest.mark.parametrize("page", [name for name, text in TEXTS.items() if BLOCK.search(text)])
+def test_examples_run(page, tmp_path, monkeypatch):
+    """A page's blocks share one namespace. One that needs nodes must quote a tested example."""
+    monkeypatch.chdir(tmp_path)
+    Path("my_arm.urdf").write_text(rk.to_urdf(rk.load("ur5e")))
+    namespace = {}
+    for block in BLOCK.findall(TEXTS[page]):
+        if "rclpy" in block:
+            assert any(block in path.read_text() for path in ROOT.glob("examples/*.py"))
+            continue
+        try:
+            exec(compile(block, page, "exec"), namespace)
+        except rk.KinematicsError as error:
+            if isinstance(error.__cause__, ImportError):
+                pytest.skip(str(error))
+            raise
+
+
+@pytest.mark.parametrize("page", TEXTS)
+def test_links_lead_to_files(page):
+    prose = re.sub(r"```.*?```|`[^`\n]*`", "", TEXTS[page], flags=re.DOTALL)
+    for target in re.findall(r"\]\((?!https?:)([^)#\s]+)", prose):
+        assert (PAGES[page].parent / target).exists(), target
