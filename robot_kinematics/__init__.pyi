@@ -18,6 +18,9 @@ from .frames import reexpress_wrench as reexpress_wrench
 from .frames import shift_jacobian as shift_jacobian
 from .frames import shift_twist as shift_twist
 from .frames import shift_wrench as shift_wrench
+from .ik.result import IKResult as IKResult
+from .ik.result import IKStatus as IKStatus
+from .ik.solver import solve_ik as solve_ik
 from .kinematics import forward_kinematics as forward_kinematics
 from .kinematics import frame_twist as frame_twist
 from .kinematics import jacobian as jacobian

@@ -20,6 +20,7 @@ from .ik_problem import (
 from .layout import DOF, PERIODIC
 from .poses import variable_record
 from .primitives import Pointer, Real, any_less, if_less, rint, splat, stack
+from .svd import joint_unit
 from .vectors import Transform
 
 CONVERGED = 1e-18  # |e|^2
@@ -55,7 +56,7 @@ def factorise(J: Pointer, free: Pointer, dof: int, damping: Real, factors: Point
 
 @kernel
 def least_step(J: Pointer, dof: int, factors: Pointer, e: Pointer, dq: Pointer) -> None:
-    """dq = J^T (L D L^T)^-1 e. The caller drops the entries of joints that are not free."""
+    """dq = J^T (L D L^T)^-1 e. The caller multiplies it by `free`."""
     f = factors
     y0 = e[0]
     y1 = e[1] - f[6] * y0
@@ -76,6 +77,13 @@ def least_step(J: Pointer, dof: int, factors: Pointer, e: Pointer, dq: Pointer) 
 @inline
 def clamp(x: Real, lower: float, upper: float) -> Real:
     return if_less(x, lower, lower, if_less(upper, x, upper, x))
+
+
+@inline
+def mobility(model: Pointer, problem: Pointer, k: int) -> float:
+    """A joint's weight in a step: 0 if it is locked, else its unit squared."""
+    locked = lower_bounds(problem)[k] >= upper_bounds(model, problem)[k]
+    return 0.0 if locked else joint_unit(model, k) ** 2
 
 
 @inline
@@ -119,7 +127,7 @@ def descend(
         error = linearise(model, problem, q, J, e)
         for k in range(dof):
             best[k] = if_less(error, least, q[k], best[k])
-            free[k] = 1.0 if lower[k] < upper[k] else 0.0
+            free[k] = mobility(model, problem, k)
         idle = if_less(error, 0.8 * least, 0.0, idle + 1.0)
         least = if_less(error, least, error, least)
         busy = any_less(if_less(least, goal, patience, idle), patience)
@@ -139,6 +147,12 @@ def descend(
                 x = x - TURN * rint((x - 0.5 * (lower[k] + upper[k])) * (1.0 / TURN))
             q[k] = clamp(x, lower[k], upper[k])
     return least
+
+
+@inline
+def error_at(model: Pointer, problem: Pointer, q: Pointer) -> float:
+    """|e|^2."""
+    return descend(model, problem, q, 0.0, 0, 1.0, False, False)
 
 
 @kernel

@@ -1,0 +1,86 @@
+"""IK by descent from a seed, with no restarts: the whole job when the seed is near."""
+
+import numpy as np
+
+from .compiler import entry, kernel
+from .descent import CONVERGED, descend, error_at
+from .ik_problem import problem_size
+from .ik_rows import (
+    ROW_EXTRA,
+    SOLVED,
+    SPARE,
+    STATUS,
+    UNSOLVED,
+    UNSURE,
+    copy_within_bounds,
+    count_targets,
+    finish_row,
+    mid_range,
+    read_row,
+)
+from .layout import DOF
+from .nearest import slide, squared_distance, unwind
+from .primitives import Pointer, at, pointer, stack
+
+FROM_SEED, FROM_ROW, CENTRED = range(3)
+
+#: Within this distance of the seed, the solution that a descent finds counts as the nearest.
+TRUSTED = 0.4
+_HOPELESS = 1.0  # no solution is that near if |e|^2 at the seed is above this
+
+
+@kernel
+def settle(model: Pointer, problem: Pointer, anchor: Pointer, q: Pointer, spare: bool) -> float:
+    """Descend from q and, with `spare` joints, slide towards the anchor. Returns |e|^2."""
+    if spare:
+        dof = int(model[DOF])
+        error = descend(model, problem, q, 1e-3, 40, 5.0, False, False)
+        slid = stack(0.0, dof)
+        copy_within_bounds(model, problem, q, slid)
+        if error < 1e-3:
+            error = slide(model, problem, anchor, slid, 1e-3, 20)
+            if error > CONVERGED:
+                error = descend(model, problem, slid, CONVERGED, 40, 5.0, False, False)
+            if error < CONVERGED:
+                copy_within_bounds(model, problem, slid, q)
+                return error
+    return descend(model, problem, q, CONVERGED, 100, 8.0, False, False)
+
+
+@entry("f8[::1], f8[::1], f8[:, ::1], f8[::1], f8[::1], i8", nogil=True)
+def solve_locally(
+    packed: np.ndarray,
+    options: np.ndarray,
+    targets: np.ndarray,
+    seeds: np.ndarray,
+    rows: np.ndarray,
+    mode: int,
+) -> int:
+    """Fill `rows`. Returns how many are not SOLVED, or -1 for bad input.
+
+    FROM_SEED marks a distant answer UNSURE, and does not try from a distant seed. The others start
+    from the q in each row, and end on the turns nearest the seed or, if CENTRED, mid-range.
+    """
+    model, settings = pointer(packed), pointer(options)
+    dof, count = int(model[DOF]), count_targets(model, targets, seeds, rows)
+    problem, anchor = stack(0.0, problem_size(model)), stack(0.0, dof)
+    centre = stack(0.0, dof)
+    unsolved = 0
+    for index in range(count):
+        row = at(pointer(rows), index * (dof + ROW_EXTRA))
+        if not read_row(model, settings, targets, seeds, index, problem, anchor):
+            return -1
+        copy_within_bounds(model, problem, anchor if mode == FROM_SEED else row, row)
+        status = UNSOLVED
+        if mode != FROM_SEED or error_at(model, problem, row) < _HOPELESS:
+            settle(model, problem, anchor, row, mode == FROM_SEED and dof > settings[SPARE])
+            if mode != FROM_SEED:
+                for k in range(dof):
+                    centre[k] = mid_range(model, k) if mode == CENTRED else anchor[k]
+                unwind(model, problem, centre, row)
+            if finish_row(model, settings, problem, anchor, row, UNSOLVED):
+                sure = mode != FROM_SEED or squared_distance(model, row, anchor) < TRUSTED**2
+                status = SOLVED if sure else UNSURE
+        row[dof + STATUS] = status
+        unsolved += status != SOLVED
+    return unsolved if count >= 0 else -1

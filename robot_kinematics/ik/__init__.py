@@ -1,0 +1,1 @@
+"""Inverse kinematics: one solution, all solutions, and paths."""

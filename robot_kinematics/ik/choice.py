@@ -1,0 +1,137 @@
+"""Chooses among a target's solutions: by manipulability or by room to the limits, clear of
+collisions."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from .._kernels import ik_rows
+from .._kernels.clock import now
+from .._kernels.ik_local import CENTRED, FROM_ROW, solve_locally
+from ..arrays import Array
+from ..errors import unknown_name
+from ..kinematics import jacobian
+from ..model import Arm
+from .options import SLACK, check_collisions, joint_units, sampling_range
+from .result import STATUS
+
+if TYPE_CHECKING:
+    from ..collision import CollisionModel
+
+PREFERENCES = ("nearest", "manipulability", "limits")
+
+_STARTS = 128  # in one round
+_ROUNDS = 8  # at most, while every solution collides
+_NEIGHBOURS = 12
+_SPREADS = (0.6, 0.4, 0.3, 0.2, 0.1, 0.05, 0.02, 0.01)  # of the neighbours, in turn
+_TARGETS = 32  # at a time
+
+
+class Choice:
+    """Holds `solve_ik`'s options, and applies those that its kernels know nothing of."""
+
+    def __init__(
+        self,
+        arm: Arm,
+        settings: Array,
+        frame: str | None,
+        prefer: str = "nearest",
+        collisions: "CollisionModel | None" = None,
+        margin: float = 0.0,
+    ) -> None:
+        if not isinstance(prefer, str) or prefer not in PREFERENCES:
+            raise unknown_name("preference", prefer, PREFERENCES)
+        self.margin = check_collisions(arm, collisions, margin)
+        self.arm, self.settings, self.frame = arm, settings, frame
+        self.prefer, self.collisions = prefer, collisions
+
+    def improve(self, targets: Array, seeds: Array, rows: Array) -> None:
+        """Replace each solved row with the best solution that is clear, or mark it COLLISION."""
+        waiting = rows[:, STATUS] == ik_rows.SOLVED
+        if self.prefer == "nearest" and self.collisions is not None:
+            waiting &= self.collisions.in_collision(rows[:, :STATUS], self.margin)
+        indices = waiting.nonzero()[0]
+        for first in range(0, len(indices), _TARGETS):
+            some = indices[first : first + _TARGETS]
+            anchors = np.empty((len(some), self.arm.dof))
+            anchors[:] = seeds[some] if seeds.ndim == 2 else seeds if len(seeds) else self._middle()
+            rows[some] = self._choose(targets[some], anchors, rows[some])
+
+    def candidates(self, targets: Array, anchors: Array, round: int = 0) -> Array:
+        """Rows for each target, (targets, many, row), of which those marked SOLVED are solutions."""
+        lower, upper = sampling_range(self.arm)
+        starts = np.random.default_rng(round).uniform(lower, upper, (_STARTS, self.arm.dof))
+        return self._descend(targets, anchors, starts)
+
+    def _choose(self, targets: Array, anchors: Array, best: Array) -> Array:
+        costs = self._costs(best[:, None], anchors)[:, 0]
+
+        def consider(some: Array, rows: Array) -> None:
+            offers = self._costs(rows, anchors[some])
+            least = offers.min(1)
+            better = least < costs[some]
+            best[some[better]] = rows[better, offers.argmin(1)[better]]
+            costs[some[better]] = least[better]
+
+        everyone = some = np.arange(len(best))
+        for round in range(_ROUNDS):
+            if len(some) and not self._late():
+                consider(some, self.candidates(targets[some], anchors[some], round))
+                some = everyone[np.isinf(costs)]
+        if self.arm.dof > self.settings[ik_rows.SPARE]:  # Climb along the self-motion.
+            random = np.random.default_rng(0)
+            for spread in _SPREADS:
+                if not self._late():
+                    steps = random.normal(0, spread, (_NEIGHBOURS, self.arm.dof))
+                    starts = best[:, None, :STATUS] + steps * joint_units(self.arm)
+                    consider(everyone, self._descend(targets, anchors, starts))
+        best[np.isinf(costs), STATUS] = ik_rows.TIMEOUT if self._late() else ik_rows.COLLISION
+        return best
+
+    def _descend(self, targets: Array, anchors: Array, starts: Array) -> Array:
+        """A row for each target and each of its starts."""
+        many = starts.shape[-2]
+        rows = np.empty((len(targets), many, self.arm.dof + ik_rows.ROW_EXTRA))
+        rows[..., :STATUS] = starts
+        flat = targets.repeat(many, 0).reshape(-1, 4), anchors.repeat(many, 0).reshape(-1)
+        mode = CENTRED if self.prefer == "limits" else FROM_ROW
+        solve_locally.call(self.arm.packed, self.settings, *flat, rows.reshape(-1), mode)
+        return rows
+
+    def _costs(self, rows: Array, anchors: Array) -> Array:
+        """Lower is better, and infinite is no use. Distance from the anchor breaks ties."""
+        usable = rows[..., STATUS] == ik_rows.SOLVED
+        if self.collisions is not None:
+            usable[usable] = ~self.collisions.in_collision(rows[usable, :STATUS], self.margin)
+        q = rows[usable, :STATUS]
+        cost = np.linalg.norm((q - anchors[usable.nonzero()[0]]) / joint_units(self.arm), axis=1)
+        if self.prefer == "manipulability":
+            cost = 1e-6 * cost - np.log(self._manipulability(q) + 1e-12)
+        elif self.prefer == "limits":
+            room = self._room(q)
+            cost = 1e-8 * cost - 1e-5 * room.sum(1) - room.min(1)
+        costs = np.full(usable.shape, np.inf)
+        costs[usable] = cost
+        return costs
+
+    def _manipulability(self, q: Array) -> Array:
+        """Over the axes that the target fixes."""
+        frame = self.frame or self.arm.tip
+        J = jacobian(self.arm, q, frame, frame)[:, np.isfinite(self.settings[SLACK])]
+        J = J[:, :, J.any((0, 1))]
+        transposed = J.swapaxes(1, 2)
+        square = J @ transposed if J.shape[1] <= J.shape[2] else transposed @ J
+        return np.sqrt(np.abs(np.linalg.det(square)))
+
+    def _room(self, q: Array) -> Array:
+        """Each joint's distance from its nearer limit, as a part of its range: 0 to 0.5."""
+        span = self.arm.upper - self.arm.lower
+        limited = np.isfinite(span) & (span > 0)
+        room = np.minimum(q - self.arm.lower, self.arm.upper - q)
+        return np.where(limited, room / np.where(limited, span, 1.0), 0.5)
+
+    def _middle(self) -> Array:
+        return np.mean(sampling_range(self.arm), axis=0)
+
+    def _late(self) -> bool:
+        return now() > self.settings[ik_rows.DEADLINE]
