@@ -15,6 +15,7 @@ from ..kinematics import forward_kinematics, jacobian
 from ..singularity import manipulability
 from .arm_node import SILENCE, ArmNode
 from .base_node import Port
+from .markers import StateMarkers
 from .messages import doubles, jacobian_message, write_pose, write_twist
 from .parameters import Parameter
 from .running import run
@@ -38,6 +39,7 @@ class PosePublisher(ArmNode):
             "The tip's Jacobian in the axes of each of `sensor_frames`.",
         ),
         Port("out", "~/manipulability", "std_msgs/Float64", "The singular values' product."),
+        StateMarkers.PORT,
         Port("out", "/tf_static", "tf2_msgs/TFMessage", "The added frames."),
     )
 
@@ -47,6 +49,7 @@ class PosePublisher(ArmNode):
         self._twists = self.advertise(TwistStamped, "~/twist")
         self._jacobians = self.advertise(Float64MultiArray, "~/jacobian")
         self._manipulabilities = self.advertise(Float64, "~/manipulability")
+        self._markers = StateMarkers(self)
         topics = {frame: _jacobian_topic(frame) for frame in self.settings["sensor_frames"]}
         if len(set(topics.values())) < len(topics):
             raise KinematicsError(f"two sensor_frames would share a topic: {topics}; rename one")
@@ -62,6 +65,7 @@ class PosePublisher(ArmNode):
         q = np.zeros(arm.dof)  # compiles the kernels
         reexpress_jacobian(jacobian(arm, q), np.eye(3))
         manipulability(arm, q)
+        self._markers.warm_up(arm)
 
     def waiting_for(self) -> str:
         if lack := super().waiting_for():
@@ -89,6 +93,8 @@ class PosePublisher(ArmNode):
             self._send(self._jacobians, jacobian(arm, q))
         if self._manipulabilities.get_subscription_count():
             self._manipulabilities.publish(Float64(data=float(manipulability(arm, q))))
+        if self._markers.wanted():
+            self._markers.show(arm, q)
         for frame, publisher in self._sensors.items():
             if publisher.get_subscription_count():
                 try:
