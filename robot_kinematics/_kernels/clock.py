@@ -16,11 +16,12 @@ if COMPILED:
     from numba import extending, types
 
     _MONOTONIC = time.CLOCK_MONOTONIC
-    _clock_gettime = types.ExternalFunction(
+    _OPTIONS: Any = {"_nrt": False}
+    _clock_gettime: Any = types.ExternalFunction(
         "clock_gettime", types.intc(types.intc, types.CPointer(types.intp))
     )
 
-    @extending.overload(now, jit_options={"_nrt": False})
+    @extending.overload(now, jit_options=_OPTIONS)
     def _compiled_now() -> Any:
         def read() -> float:
             moment = stack(0, 2)

@@ -4,6 +4,7 @@ collisions."""
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._kernels import ik_rows
 from .._kernels.clock import now
@@ -58,7 +59,7 @@ class Choice:
             rows[some] = self._choose(targets[some], anchors, rows[some])
 
     def candidates(self, targets: Array, anchors: Array, round: int = 0) -> Array:
-        """Rows for each target, (targets, many, row), of which those marked SOLVED are solutions."""
+        """Rows for each target, (targets, many, row), where the solutions are marked SOLVED."""
         lower, upper = sampling_range(self.arm)
         starts = np.random.default_rng(round).uniform(lower, upper, (_STARTS, self.arm.dof))
         return self._descend(targets, anchors, starts)
@@ -66,7 +67,7 @@ class Choice:
     def _choose(self, targets: Array, anchors: Array, best: Array) -> Array:
         costs = self._costs(best[:, None], anchors)[:, 0]
 
-        def consider(some: Array, rows: Array) -> None:
+        def consider(some: NDArray[np.intp], rows: Array) -> None:
             offers = self._costs(rows, anchors[some])
             least = offers.min(1)
             better = least < costs[some]

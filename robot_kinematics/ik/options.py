@@ -109,7 +109,11 @@ def check_collisions(arm: Arm, collisions: Any, margin: float) -> float:
                 "collisions must be a model of this arm; make one with "
                 "rk.load_collision_model(source, arm)"
             )
-    return 0.0 if isinstance(margin, int | float) and margin == 0 else positive("collision_margin", margin)
+    return (
+        0.0
+        if isinstance(margin, int | float) and margin == 0
+        else positive("collision_margin", margin)
+    )
 
 
 def joint_units(arm: Arm) -> Array:
