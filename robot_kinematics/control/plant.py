@@ -1,0 +1,99 @@
+"""A joint servo with the faults of real ones, to try a controller on."""
+
+import math
+from collections import deque
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..arrays import Array, checked, positive
+from ..model import Arm
+
+
+class Plant:
+    """An arm behind forward position and velocity controllers: lag * dq/dt = command - sag - q.
+
+    `lag` is that time constant, in seconds. Each joint settles `sag` below its command. Readings
+    carry Gaussian position `noise` of that deviation, are `delay` seconds old, and change only
+    every `publish_period` seconds. With `wrap`, joints without limits read within ±pi.
+
+    As on real controllers, a last velocity holds for ever. Limits are not enforced, so that a
+    command past one shows.
+    """
+
+    def __init__(
+        self,
+        arm: Arm,
+        q0: ArrayLike,
+        lag: float = 0.0,
+        noise: float = 0.0,
+        sag: float = 0.0,
+        wrap: bool = False,
+        seed: int = 0,
+        *,
+        delay: float = 0.0,
+        publish_period: float = 0.0,
+    ) -> None:
+        self.arm = arm
+        self.lag = _not_negative("lag", lag)
+        self.noise = _not_negative("noise", noise)
+        self.sag = _not_negative("sag", sag)
+        self.delay = _not_negative("delay", delay)
+        self.publish_period = _not_negative("publish_period", publish_period)
+        #: Set this to stop the arm dead and drop its commands, as a protective stop does.
+        self.halted = False
+        turns = np.array([joint.kind != "prismatic" for joint in arm.joints])
+        self._wraps = turns & np.isinf(arm.lower) & np.isinf(arm.upper) & bool(wrap)
+        self._random = np.random.default_rng(seed)
+        self._time = self._next_reading = 0.0
+        self.place(q0)
+        self._history = deque([(0.0, self.q, self.qd)])
+        self._reading = self._read()
+
+    def place(self, q: ArrayLike) -> None:
+        """Put the arm at rest at `q`, as a hand or another program would."""
+        self.q = checked("q", q, (self.arm.dof,)).copy()  #: the true position
+        self.qd = np.zeros(self.arm.dof)  #: the true velocity
+        self._goal = self.q
+        self._goal_velocity = self.qd
+
+    def command_position(self, q: ArrayLike) -> None:
+        self._goal = checked("the position command", q, (self.arm.dof,)) - self.sag
+        self._goal_velocity = np.zeros(self.arm.dof)
+
+    def command_velocity(self, qd: ArrayLike) -> None:
+        self._goal_velocity = checked("the velocity command", qd, (self.arm.dof,)).copy()
+
+    def advance(self, dt: float) -> None:
+        """Let `dt` seconds pass."""
+        dt = positive("dt", dt)
+        if self.halted:
+            self.place(self.q)
+        self._goal = self._goal + self._goal_velocity * dt
+        left = math.exp(-dt / self.lag) if self.lag else 0.0
+        q = self._goal + (self.q - self._goal) * left
+        self.q, self.qd = q, (q - self.q) / dt
+        self._time += dt
+        now = self._time + 1e-9  # so that rounding never holds a reading back for a step
+        self._history.append((self._time, self.q, self.qd))
+        while len(self._history) > 1 and self._history[1][0] <= now - self.delay:
+            self._history.popleft()
+        if now >= self._next_reading + self.publish_period:
+            self._next_reading = max(self._next_reading + self.publish_period, self._time - dt)
+            self._reading = self._read()
+
+    def measure(self) -> tuple[Array, Array]:
+        """The latest reading of (q, qd)."""
+        return self._reading[0].copy(), self._reading[1].copy()
+
+    def _read(self) -> tuple[Array, Array]:
+        _, q, qd = self._history[0]
+        if self.noise:
+            q = q + self._random.normal(0.0, self.noise, len(q))
+        if self._wraps.any():
+            q = np.where(self._wraps, (q + math.pi) % math.tau - math.pi, q)
+        return q, qd
+
+
+def _not_negative(name: str, value: float) -> float:
+    return 0.0 if value == 0 else positive(f"{name}, if not 0,", value)
