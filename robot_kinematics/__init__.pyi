@@ -18,9 +18,14 @@ from .frames import reexpress_wrench as reexpress_wrench
 from .frames import shift_jacobian as shift_jacobian
 from .frames import shift_twist as shift_twist
 from .frames import shift_wrench as shift_wrench
+from .ik.joint_path import JointPath as JointPath
+from .ik.paths import solve_path as solve_path
+from .ik.paths import straight_line as straight_line
 from .ik.result import IKResult as IKResult
 from .ik.result import IKStatus as IKStatus
 from .ik.solver import solve_ik as solve_ik
+from .ik.timing import Trajectory as Trajectory
+from .ik.timing import time_path as time_path
 from .kinematics import forward_kinematics as forward_kinematics
 from .kinematics import frame_twist as frame_twist
 from .kinematics import jacobian as jacobian

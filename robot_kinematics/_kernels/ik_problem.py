@@ -105,6 +105,14 @@ def _rotation_vector(v: Vector, w: Real) -> Vector:
     return scale(v, 4.0 * k * (945.0 + t * (735.0 + t * 64.0)) / (945.0 + t * (1050.0 + t * 225.0)))
 
 
+@inline
+def exact_turn(T: Transform, target: Transform, roll_axis: int) -> Vector:
+    """The rotation vector from T to `target`, in the target's axes. Floats only."""
+    v, w = _turn_between(T, target, roll_axis)
+    sine = math.sqrt(dot(v, v))
+    return scale(v, 2.0 * math.atan2(sine, w) / (sine + 1e-300))
+
+
 @kernel
 def linearise(model: Pointer, problem: Pointer, q: Pointer, J: Pointer, e: Pointer) -> Real:
     """Set J (row-major 6 x dof) and e at q. Returns |e|^2."""
@@ -162,9 +170,7 @@ def judge(model: Pointer, problem: Pointer, q: Pointer) -> tuple[bool, float, fl
     body_poses(model, q, count, poses)
     T = frame_pose(model, poses, frame)
     target = load_transform(problem, TARGET)
-    v, w = _turn_between(T, target, int(problem[ROLL_AXIS]))
-    sine = math.sqrt(dot(v, v))
-    turn = scale(v, 2.0 * math.atan2(sine, w) / (sine + 1e-300))
+    turn = exact_turn(T, target, int(problem[ROLL_AXIS]))
     near, distance = _within(unrotate(target, subtract(target[3], T[3])), at(problem, SLACK))
     aligned, angle = _within(turn, at(problem, SLACK + 3))
     return near and aligned, distance, angle

@@ -7,13 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._kernels import ik_rows
-from .._kernels.clock import now
 from .._kernels.ik_local import CENTRED, FROM_ROW, solve_locally
 from ..arrays import Array
 from ..errors import unknown_name
-from ..kinematics import jacobian
 from ..model import Arm
-from .options import SLACK, check_collisions, joint_units, sampling_range
+from .options import check_collisions, is_late, joint_units, sampling_range, task_singular_values
 from .result import STATUS
 
 if TYPE_CHECKING:
@@ -65,10 +63,10 @@ class Choice:
         return self._descend(targets, anchors, starts)
 
     def _choose(self, targets: Array, anchors: Array, best: Array) -> Array:
-        costs = self._costs(best[:, None], anchors)[:, 0]
+        costs = self.costs(best[:, None], anchors)[:, 0]
 
         def consider(some: NDArray[np.intp], rows: Array) -> None:
-            offers = self._costs(rows, anchors[some])
+            offers = self.costs(rows, anchors[some])
             least = offers.min(1)
             better = least < costs[some]
             best[some[better]] = rows[better, offers.argmin(1)[better]]
@@ -76,17 +74,19 @@ class Choice:
 
         everyone = some = np.arange(len(best))
         for round in range(_ROUNDS):
-            if len(some) and not self._late():
+            if len(some) and not is_late(self.settings):
                 consider(some, self.candidates(targets[some], anchors[some], round))
                 some = everyone[np.isinf(costs)]
         if self.arm.dof > self.settings[ik_rows.SPARE]:  # Climb along the self-motion.
             random = np.random.default_rng(0)
             for spread in _SPREADS:
-                if not self._late():
+                if not is_late(self.settings):
                     steps = random.normal(0, spread, (_NEIGHBOURS, self.arm.dof))
                     starts = best[:, None, :STATUS] + steps * joint_units(self.arm)
                     consider(everyone, self._descend(targets, anchors, starts))
-        best[np.isinf(costs), STATUS] = ik_rows.TIMEOUT if self._late() else ik_rows.COLLISION
+        best[np.isinf(costs), STATUS] = (
+            ik_rows.TIMEOUT if is_late(self.settings) else ik_rows.COLLISION
+        )
         return best
 
     def _descend(self, targets: Array, anchors: Array, starts: Array) -> Array:
@@ -99,7 +99,7 @@ class Choice:
         solve_locally.call(self.arm.packed, self.settings, *flat, rows.reshape(-1), mode)
         return rows
 
-    def _costs(self, rows: Array, anchors: Array) -> Array:
+    def costs(self, rows: Array, anchors: Array) -> Array:
         """Lower is better, and infinite is no use. Distance from the anchor breaks ties."""
         usable = rows[..., STATUS] == ik_rows.SOLVED
         if self.collisions is not None:
@@ -107,22 +107,14 @@ class Choice:
         q = rows[usable, :STATUS]
         cost = np.linalg.norm((q - anchors[usable.nonzero()[0]]) / joint_units(self.arm), axis=1)
         if self.prefer == "manipulability":
-            cost = 1e-6 * cost - np.log(self._manipulability(q) + 1e-12)
+            values = task_singular_values(self.arm, self.settings, self.frame, q)
+            cost = 1e-6 * cost - np.log(values.prod(1) + 1e-12)
         elif self.prefer == "limits":
             room = self._room(q)
             cost = 1e-8 * cost - 1e-5 * room.sum(1) - room.min(1)
         costs = np.full(usable.shape, np.inf)
         costs[usable] = cost
         return costs
-
-    def _manipulability(self, q: Array) -> Array:
-        """Over the axes that the target fixes."""
-        frame = self.frame or self.arm.tip
-        J = jacobian(self.arm, q, frame, frame)[:, np.isfinite(self.settings[SLACK])]
-        J = J[:, :, J.any((0, 1))]
-        transposed = J.swapaxes(1, 2)
-        square = J @ transposed if J.shape[1] <= J.shape[2] else transposed @ J
-        return np.sqrt(np.abs(np.linalg.det(square)))
 
     def _room(self, q: Array) -> Array:
         """Each joint's distance from its nearer limit, as a part of its range: 0 to 0.5."""
@@ -133,6 +125,3 @@ class Choice:
 
     def _middle(self) -> Array:
         return np.mean(sampling_range(self.arm), axis=0)
-
-    def _late(self) -> bool:
-        return now() > self.settings[ik_rows.DEADLINE]

@@ -89,10 +89,10 @@ def solve_ik(
                 return IKResult(row)
     targets = read_targets("T_base_tip", T_base_tip, position_only)
     seeds = NO_SEED if seed is None else joint_vectors(arm, "seed", seed)
-    return IKResult(_solve_batch(arm, settings, frame, choice, targets, seeds))
+    return IKResult(solve_batch(arm, settings, frame, choice, targets, seeds))
 
 
-def _solve_batch(
+def solve_batch(
     arm: Arm,
     settings: Array,
     frame: str | None,

@@ -1,0 +1,216 @@
+"""Follows straight lines between poses, on one branch."""
+
+import math
+import operator
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._kernels import ik_paths, ik_rows
+from .._kernels.ik_search import search
+from ..arrays import Array, checked
+from ..errors import KinematicsError
+from ..evaluation import joint_vectors
+from ..kinematics import forward_kinematics
+from ..model import Arm
+from ..spatial import check_transform
+from .choice import Choice
+from .joint_path import JointPath, place
+from .options import LOCKS, NO_SEED, Locked, is_late, joint_units, pack_settings, read_targets
+from .result import STATUS, IKResult, IKStatus
+from .solver import solve_batch
+
+if TYPE_CHECKING:
+    from ..collision import CollisionModel
+
+MAX_SAMPLES = 1_000_000
+_START_SLACK = 1e-3  # how far a measured start may be beyond a limit, or from a lock
+_STARTS_TRIED = 48
+_FRACTION = operator.attrgetter("fraction")
+_DISTINCT = 0.2  # rad between two starts that are both worth trying
+
+
+def straight_line(T_start: ArrayLike, T_end: ArrayLike, count: int = 50) -> Array:
+    """`count` evenly spaced poses, both ends included, that turn the short way about one axis."""
+    ends = check_transform("T_start", T_start), check_transform("T_end", T_end)
+    if not (isinstance(count, int | np.integer) and 2 <= count <= MAX_SAMPLES):
+        raise KinematicsError(f"count is {count!r:.80}; give a whole number, 2 to {MAX_SAMPLES}")
+    poses = np.empty((count, 4, 4))
+    ik_paths.interpolate.call(*ends, np.linspace(0.0, 1.0, count), poses)
+    return poses
+
+
+def solve_path(
+    arm: Arm,
+    poses: ArrayLike,
+    seed: ArrayLike | None = None,
+    *,
+    start: ArrayLike | None = None,
+    frame: str | None = None,
+    position_only: bool = False,
+    free_roll: str | None = None,
+    tolerance: ArrayLike | None = None,
+    locked: Locked = None,
+    timeout: float | None = None,
+    collisions: "CollisionModel | None" = None,
+    collision_margin: float = 0.0,
+) -> JointPath:
+    """The joints that take the tip in straight lines through `poses` (T_base_tip), with no jump.
+
+    With `start`, the path begins at that state and goes straight to the first pose. Otherwise it
+    begins at the first pose, in the solution nearest `seed` that lasts the whole way. The other
+    options are those of `solve_ik`, and hold between the poses too.
+    """
+    if seed is not None and start is not None:
+        raise KinematicsError("give start (the path begins there) or seed (a hint), not both")
+    name, given = ("seed", seed) if start is None else ("start", start)
+    state = NO_SEED if given is None else checked(name, joint_vectors(arm, name, given), (arm.dof,))
+    task = (frame, position_only, free_roll, tolerance, locked)
+    settings = pack_settings(arm, given is not None, *task, timeout=timeout)
+    choice = Choice(arm, settings, frame, "nearest", collisions, collision_margin)
+    targets = check_transform("poses", read_targets("poses", poses, position_only), batch=True)
+    if targets.ndim > 3 or not 0 < targets.size // 16 < MAX_SAMPLES:
+        raise KinematicsError(
+            f"poses has shape {targets.shape}; give a list of 1 to {MAX_SAMPLES - 1} poses"
+        )
+    targets = targets.reshape(-1, 4, 4)
+    if start is None:
+        return _follow_best(choice, targets, state)
+    _check_start(arm, settings, state)
+    targets = np.concatenate([forward_kinematics(arm, state, frame)[None], targets])
+    return _follow(choice, targets, state, first=-1)
+
+
+def _check_start(arm: Arm, settings: Array, start: Array) -> None:
+    for name, q, lower, upper, lock in zip(
+        arm.joint_names, start, arm.lower, arm.upper, settings[LOCKS]
+    ):
+        if not lower - _START_SLACK <= q <= upper + _START_SLACK:
+            raise KinematicsError(
+                f"the path starts with {name} at {q:.4g}, beyond its limits of {lower:.4g} to "
+                f"{upper:.4g}; move the joint back first"
+            )
+        if math.isfinite(lock) and abs(q - lock) > _START_SLACK:
+            raise KinematicsError(
+                f"{name} is locked at {lock:.4g} but starts at {q:.4g}; move the joint there first"
+            )
+
+
+def _follow_best(choice: Choice, targets: Array, seed: Array) -> JointPath:
+    """The first path that lasts, or else the one that gets furthest."""
+    arm, settings, frame = choice.arm, choice.settings, choice.frame
+    nearest = IKResult(solve_batch(arm, settings, frame, choice, targets[0], seed))
+    if not nearest.success:
+        message = f"stopped at pose 0: {nearest.status.explanation}"
+        nowhere = np.empty((0, arm.dof))
+        return JointPath(arm, frame, nearest.status, message, nowhere, np.empty(0), 0.0, settings)
+    paths = []
+    for start in _starts(choice, targets[:1], nearest.q, seed if len(seed) else nearest.q):
+        for _ in range(arm.dof + 1):
+            path = _follow(choice, targets, start, first=0)
+            if path.status in (IKStatus.SOLVED, IKStatus.TIMEOUT):
+                return path
+            paths.append(path)
+            if path.status == IKStatus.OUT_OF_REACH or is_late(settings):
+                return max(paths, key=_FRACTION)
+            if (wound := _wound_back(path)) is None:
+                break
+            start = wound
+    return max(paths, key=_FRACTION)
+
+
+def _starts(choice: Choice, target: Array, nearest: Array, anchor: Array) -> Iterator[Array]:
+    """Distinct solutions for the first pose, nearest first."""
+    yield nearest
+    rows = choice.candidates(target, anchor[None])
+    costs = choice.costs(rows, anchor[None])[0]
+    tried = [nearest]
+    for index in costs.argsort()[: np.isfinite(costs).sum()]:
+        q = rows[0, index, :STATUS]
+        if len(tried) < _STARTS_TRIED and np.abs(tried - q).max(1).min() > _DISTINCT:
+            tried.append(q)
+            yield q
+
+
+def _wound_back(path: JointPath) -> Array | None:
+    """The same start, with a whole turn more room for a joint that ran into its limit."""
+    if path.status == IKStatus.JOINT_LIMITS:
+        arm, start = path.arm, path.samples[0].copy()
+        k = _blocked_joint(arm, path.samples[-1], path._settings)
+        start[k] += math.copysign(math.tau, arm.lower[k] + arm.upper[k] - 2 * path.samples[-1, k])
+        same_pose = np.allclose(*forward_kinematics(arm, [start, path.samples[0]], path.frame))
+        if same_pose and arm.lower[k] <= start[k] <= arm.upper[k]:
+            return start
+    return None
+
+
+def _follow(choice: Choice, targets: Array, start: Array, first: int) -> JointPath:
+    """From `start`, which is at targets[0]. That one has the number `first`."""
+    arm, settings, lines = choice.arm, choice.settings, len(targets) - 1
+    room = min(2 * len(targets) + 2000, MAX_SAMPLES)
+    while True:
+        rows = np.empty((room, arm.dof + 1))
+        count = ik_paths.follow.call(arm.packed, settings, targets.reshape(-1, 4), start, rows)
+        if count < room:
+            break
+        if room == MAX_SAMPLES:
+            raise KinematicsError(f"the path needs over {MAX_SAMPLES} samples; solve it in parts")
+        room = min(8 * room, MAX_SAMPLES)
+    samples, progress = rows[:count, :-1].copy(), rows[:count, -1]
+    end = progress[-1]
+    collisions = choice.collisions
+    if collisions and (hit := _first_collision(collisions, choice.margin, samples)) is not None:
+        status, end = IKStatus.COLLISION, progress[hit]
+        reason = "{} comes too near {}".format(*collisions.closest_pair(samples[hit]) or "??")
+        samples, progress = samples[:hit], progress[:hit]
+    elif end == lines:
+        status, reason = IKStatus.SOLVED, ""
+    else:
+        status, reason = _obstacle(arm, settings, targets, samples[-1], end)
+    message = f"stopped {place(end + first)}: {reason}" if reason else "solved"
+    fraction = float(progress[-1] / lines if lines else 1.0) if len(progress) else 0.0
+    return JointPath(
+        arm, choice.frame, status, message, samples, progress + first, fraction, settings
+    )
+
+
+def _first_collision(collisions: "CollisionModel", margin: float, samples: Array) -> int | None:
+    """A path that starts inside the margin may leave it, if it comes no nearer meanwhile."""
+    hits = collisions.in_collision(samples, margin)
+    if hits[0] and not collisions.in_collision(samples[0]):
+        inside = len(hits) if hits.all() else hits.argmin()
+        clearance = collisions.clearance(samples[0])
+        hits[:inside] = collisions.in_collision(samples[:inside], 0.9 * clearance)
+    return int(hits.argmax()) if hits.any() else None
+
+
+def _obstacle(
+    arm: Arm, settings: Array, targets: Array, q: Array, progress: float
+) -> tuple[IKStatus, str]:
+    """Why the path cannot go on from q, judged by the pose a little further along."""
+    line, part = divmod(progress, 1)
+    first, last = targets[int(line) : int(line) + 2]
+    length = np.linalg.norm(last[:3, 3] - first[:3, 3]) / arm.length
+    further = min(1.0, part + min(0.02, ik_paths.TOOL_STEP / (length + 1e-12)))
+    ahead, row = np.empty((1, 4, 4)), np.full(arm.dof + ik_rows.ROW_EXTRA, float(ik_rows.UNSOLVED))
+    ik_paths.interpolate.call(first, last, np.array([further if length > 0.01 else 1.0]), ahead)
+    row[:STATUS] = q
+    search.call(arm.packed, settings, ahead[0], q, row, 0)
+    if is_late(settings):
+        return IKStatus.TIMEOUT, "the time ran out"
+    if row[STATUS] == IKStatus.OUT_OF_REACH:
+        too_few = arm.dof < settings[ik_rows.SPARE]
+        hint = "; this arm cannot hold every orientation, so try position_only or free_roll"
+        return IKStatus.OUT_OF_REACH, "the path leaves the workspace" + hint * bool(too_few)
+    k = _blocked_joint(arm, q, settings)
+    if min(q[k] - arm.lower[k], arm.upper[k] - q[k]) < 1e-3:
+        return IKStatus.JOINT_LIMITS, f"{arm.joint_names[k]} meets its limit at {q[k]:.4g}"
+    return IKStatus.SINGULARITY, IKStatus.SINGULARITY.explanation
+
+
+def _blocked_joint(arm: Arm, q: Array, settings: Array) -> int:
+    """The joint nearest to a limit, of those that are not locked."""
+    room = np.minimum(q - arm.lower, arm.upper - q) / joint_units(arm)
+    return int(np.where(np.isnan(settings[LOCKS]), room, np.inf).argmin())
