@@ -38,7 +38,7 @@ BOUNDS = 21
 
 #: An answer is within this many metres and radians of the target, beyond any slack.
 ACCURACY = 0.99e-5
-_SLACK_USED = 0.999  # aim just inside, which also covers the error of `_rotation_vector`
+_SLACK_USED = 0.999  # aim just inside, which also covers the error of `rotation_vector`
 
 
 @inline
@@ -63,7 +63,7 @@ def set_target(problem: Pointer, target: Transform) -> None:
 
 
 @kernel
-def _turn_between(T: Transform, target: Transform, roll_axis: int) -> tuple[Vector, Real]:
+def turn_between(T: Transform, target: Transform, roll_axis: int) -> tuple[Vector, Real]:
     """A multiple of the quaternion, in the target's axes and with w >= 0, from T to `target`.
 
     With a `roll_axis`, it is the shortest turn that lines up that one axis.
@@ -97,7 +97,7 @@ def _turn_between(T: Transform, target: Transform, roll_axis: int) -> tuple[Vect
 
 
 @inline
-def _rotation_vector(v: Vector, w: Real) -> Vector:
+def rotation_vector(v: Vector, w: Real) -> Vector:
     """Axis times angle, by a Pade form of atan: exact for small turns, within 0.03% for any."""
     square = dot(v, v)
     k = 1.0 / (w + sqrt(square + w * w))
@@ -108,7 +108,7 @@ def _rotation_vector(v: Vector, w: Real) -> Vector:
 @inline
 def exact_turn(T: Transform, target: Transform, roll_axis: int) -> Vector:
     """The rotation vector from T to `target`, in the target's axes. Floats only."""
-    v, w = _turn_between(T, target, roll_axis)
+    v, w = turn_between(T, target, roll_axis)
     sine = math.sqrt(dot(v, v))
     return scale(v, 2.0 * math.atan2(sine, w) / (sine + 1e-300))
 
@@ -127,8 +127,8 @@ def linearise(model: Pointer, problem: Pointer, q: Pointer, J: Pointer, e: Point
     for k in range(3 * dof):
         J[k] = J[k] * per_metre
     offset = scale(subtract(target[3], T[3]), per_metre)
-    v, w = _turn_between(T, target, int(problem[ROLL_AXIS]))
-    turn = _rotation_vector(v, w)
+    v, w = turn_between(T, target, int(problem[ROLL_AXIS]))
+    turn = rotation_vector(v, w)
     if problem[LOOSE]:
         store_vector(e, 0, unrotate(target, offset))
         store_vector(e, 3, turn)
