@@ -1,4 +1,4 @@
-"""Whole processes: import, load a URDF and give a first result, with a cold cache and a warm one."""
+"""Whole processes: import, load a URDF and give a first result, from a cold cache and a warm."""
 
 import os
 import subprocess
