@@ -1,5 +1,6 @@
 """Checks the numbers that callers pass."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,8 @@ def as_floats(name: str, value: Any) -> Array:
 
 def check_finite(name: str, array: Array) -> None:
     """Raise for the first number that is NaN, infinite or absurdly large."""
+    if array.size <= 16 and math.hypot(*array.ravel().tolist()) < LARGEST:  # quicker than NumPy
+        return
     bad = ~(np.abs(array) < LARGEST)
     if bad.any():
         index = np.unravel_index(bad.argmax(), array.shape)

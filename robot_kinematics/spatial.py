@@ -13,16 +13,18 @@ from .errors import KinematicsError
 def check_rotation(name: str, value: ArrayLike, batch: bool = False) -> Array:
     """`value` as a 3x3 rotation matrix, or a batch of them."""
     R = checked(name, value, (3, 3), batch)
-    x, y, z = np.moveaxis(R, -1, 0)
+    # The same sums serve plain floats, which are far quicker for one matrix, and arrays.
+    rows = R.tolist() if R.ndim == 2 else np.moveaxis(R, (-2, -1), (0, 1))
+    (a, b, c), (d, e, f), (g, h, i) = rows
     errors = [
-        np.abs((x * x).sum(-1) - 1),
-        np.abs((y * y).sum(-1) - 1),
-        np.abs((x * y).sum(-1)),
-        np.linalg.norm(np.cross(x, y) - z, axis=-1),
+        abs(a * a + d * d + g * g - 1),
+        abs(b * b + e * e + h * h - 1),
+        abs(a * b + d * e + g * h),
+        ((d * h - g * e - c) ** 2 + (g * b - a * h - f) ** 2 + (a * e - d * b - i) ** 2) ** 0.5,
     ]
-    error = np.max(errors, axis=0)
-    if (error >= ROTATION_TOLERANCE).any():
-        where = "".join(f"[{i}]" for i in np.unravel_index(error.argmax(), error.shape))
+    if (max(errors) if R.ndim == 2 else np.max(errors, initial=0)) >= ROTATION_TOLERANCE:
+        error = np.max(errors, axis=0)
+        where = "".join(f"[{k}]" for k in np.unravel_index(error.argmax(), error.shape))
         raise KinematicsError(
             f"{name}{where} is not a rotation: its columns must be right-handed unit vectors at "
             f"right angles, to {ROTATION_TOLERANCE:g}, but are off by {error.max():.3g}. "

@@ -1,6 +1,6 @@
 <?xml version="1.0"?>
 <!-- Unimation PUMA 560, from the DH table and masses published by Corke and Armstrong-Helouvry.
-     Speed and effort limits are left unknown. -->
+     As published, the inertias of links 1 and 3 are no real body's. Speeds and efforts are unknown. -->
 <robot name="puma560">
   <link name="base_link" />
   <joint name="joint1" type="revolute">
