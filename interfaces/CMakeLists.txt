@@ -4,7 +4,7 @@ project(robot_kinematics_interfaces)
 find_package(ament_cmake REQUIRED)
 find_package(rosidl_default_generators REQUIRED)
 
-set(message_packages builtin_interfaces geometry_msgs sensor_msgs std_msgs)
+set(message_packages builtin_interfaces geometry_msgs sensor_msgs std_msgs trajectory_msgs)
 foreach(package ${message_packages})
   find_package(${package} REQUIRED)
 endforeach()

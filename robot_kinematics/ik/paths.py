@@ -32,11 +32,15 @@ _FRACTION = operator.attrgetter("fraction")
 _DISTINCT = 0.2  # rad between two starts that are both worth trying
 
 
+def check_count(name: str, count: int) -> None:
+    if not (isinstance(count, int | np.integer) and 2 <= count <= MAX_SAMPLES):
+        raise KinematicsError(f"{name} is {count!r:.80}; give a whole number, 2 to {MAX_SAMPLES}")
+
+
 def straight_line(T_start: ArrayLike, T_end: ArrayLike, count: int = 50) -> Array:
     """`count` evenly spaced poses, both ends included, that turn the short way about one axis."""
     ends = check_transform("T_start", T_start), check_transform("T_end", T_end)
-    if not (isinstance(count, int | np.integer) and 2 <= count <= MAX_SAMPLES):
-        raise KinematicsError(f"count is {count!r:.80}; give a whole number, 2 to {MAX_SAMPLES}")
+    check_count("count", count)
     poses = np.empty((count, 4, 4))
     ik_paths.interpolate.call(*ends, np.linspace(0.0, 1.0, count), poses)
     return poses
@@ -56,6 +60,7 @@ def solve_path(
     timeout: float | None = None,
     collisions: "CollisionModel | None" = None,
     collision_margin: float = 0.0,
+    max_samples: int = MAX_SAMPLES,
 ) -> JointPath:
     """The joints that take the tip in straight lines through `poses` (T_base_tip), with no jump.
 
@@ -65,6 +70,7 @@ def solve_path(
     """
     if seed is not None and start is not None:
         raise KinematicsError("give start (the path begins there) or seed (a hint), not both")
+    check_count("max_samples", max_samples)
     name, given = ("seed", seed) if start is None else ("start", start)
     state = NO_SEED if given is None else checked(name, joint_vectors(arm, name, given), (arm.dof,))
     task = (frame, position_only, free_roll, tolerance, locked)
@@ -77,10 +83,10 @@ def solve_path(
         )
     targets = targets.reshape(-1, 4, 4)
     if start is None:
-        return _follow_best(choice, targets, state)
+        return _follow_best(choice, targets, state, max_samples)
     _check_start(arm, settings, state)
     targets = np.concatenate([forward_kinematics(arm, state, frame)[None], targets])
-    return _follow(choice, targets, state, first=-1)
+    return _follow(choice, targets, state, -1, max_samples)
 
 
 def _check_start(arm: Arm, settings: Array, start: Array) -> None:
@@ -98,7 +104,7 @@ def _check_start(arm: Arm, settings: Array, start: Array) -> None:
             )
 
 
-def _follow_best(choice: Choice, targets: Array, seed: Array) -> JointPath:
+def _follow_best(choice: Choice, targets: Array, seed: Array, most: int) -> JointPath:
     """The first path that lasts, or else the one that gets furthest."""
     arm, settings, frame = choice.arm, choice.settings, choice.frame
     nearest = IKResult(solve_batch(arm, settings, frame, choice, targets[0], seed))
@@ -109,7 +115,7 @@ def _follow_best(choice: Choice, targets: Array, seed: Array) -> JointPath:
     paths = []
     for start in _starts(choice, targets[:1], nearest.q, seed if len(seed) else nearest.q):
         for _ in range(arm.dof + 1):
-            path = _follow(choice, targets, start, first=0)
+            path = _follow(choice, targets, start, 0, most)
             if path.status in (IKStatus.SOLVED, IKStatus.TIMEOUT):
                 return path
             paths.append(path)
@@ -146,18 +152,18 @@ def _wound_back(path: JointPath) -> Array | None:
     return None
 
 
-def _follow(choice: Choice, targets: Array, start: Array, first: int) -> JointPath:
+def _follow(choice: Choice, targets: Array, start: Array, first: int, most: int) -> JointPath:
     """From `start`, which is at targets[0]. That one has the number `first`."""
     arm, settings, lines = choice.arm, choice.settings, len(targets) - 1
-    room = min(2 * len(targets) + 2000, MAX_SAMPLES)
+    room = min(2 * len(targets) + 2000, most)
     while True:
         rows = np.empty((room, arm.dof + 1))
         count = ik_paths.follow.call(arm.packed, settings, targets.reshape(-1, 4), start, rows)
         if count < room:
             break
-        if room == MAX_SAMPLES:
-            raise KinematicsError(f"the path needs over {MAX_SAMPLES} samples; solve it in parts")
-        room = min(8 * room, MAX_SAMPLES)
+        if room == most:
+            raise KinematicsError(f"the path needs over {most} samples; solve it in parts")
+        room = min(8 * room, most)
     samples, progress = rows[:count, :-1].copy(), rows[:count, -1]
     end = progress[-1]
     collisions = choice.collisions

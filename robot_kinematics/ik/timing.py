@@ -20,7 +20,7 @@ from ..model import Arm
 from ..singularity import SINGULAR_THRESHOLD
 from .joint_path import JointPath
 from .options import joint_units
-from .paths import MAX_SAMPLES
+from .paths import MAX_SAMPLES, check_count
 
 #: For a joint whose limit is not known, in rad or arm lengths, a second and a second squared.
 DEFAULT_VELOCITY = 1.0
@@ -70,6 +70,7 @@ def time_path(
             ("max_tool_turn_rate", max_tool_turn_rate),
         )
     ]
+    check_count("max_points", max_points)
     period = positive("period", period)
     velocity, acceleration = _joint_limits(arm, speed_scale, max_acceleration)
     q, caution, frame = _read_path(arm, path)

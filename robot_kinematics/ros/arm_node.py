@@ -161,18 +161,21 @@ class ArmNode(ModelNode):
             self._current_of, self._rebuilt = self.arm, time.monotonic()
         return self._current
 
-    def frame_pose(self, frame: str, q: Array | None = None) -> Array:
-        """T_base_frame of a link, an added frame or a TF frame, at `q` or the measured joints."""
+    def frame_pose(
+        self, frame: str, q: Array | None = None, others: dict[str, float] | None = None
+    ) -> Array:
+        """T_base_frame of a link, an added frame or a TF frame, at `q` or the measured joints.
+
+        `others` stands in for the measured joints off the chain.
+        """
+        others = self.states.others if others is None else others
         arm, robot = self.arm, self.arm.description
         if frame not in robot.links:
             found = self.tf.locate(frame.lstrip("/"), robot.links, robot.root)
             if found is None:
                 raise unknown_name("frame (in neither the model nor TF)", frame, arm.frame_names)
-            return self.frame_pose(found[0], q) @ found[1]
-        if frame not in self._movers:
-            between = set(robot.path_to(frame)) ^ set(robot.path_to(arm.base))
-            self._movers[frame] = {robot.drivers[j.name].joint for j in between if j.moves}
-        movers = self._movers[frame]
+            return self.frame_pose(found[0], q, others) @ found[1]
+        movers = self.movers(frame)
         if q is None:
             if not movers.isdisjoint(arm.joint_names) and self.state_age() > SILENCE:
                 raise KinematicsError(f"frame {frame!r} needs {self.waiting_for_states(SILENCE)}")
@@ -180,9 +183,17 @@ class ArmNode(ModelNode):
         off_chain = movers.difference(arm.joint_names)
         if not off_chain:
             return forward_kinematics(arm, q, frame)
-        for name in sorted(off_chain.difference(self.states.others)):
+        for name in sorted(off_chain.difference(others)):
             raise KinematicsError(f"frame {frame!r} moves with {name}, which has no joint state")
-        return robot.pose(frame, arm.base, {**self.states.others, **dict(zip(arm.joint_names, q))})
+        return robot.pose(frame, arm.base, {**others, **dict(zip(arm.joint_names, q))})
+
+    def movers(self, link: str) -> set[str]:
+        """The independent joints, on the chain or off it, between the base and `link`."""
+        if link not in self._movers:
+            robot = self.arm.description
+            between = set(robot.path_to(link)) ^ set(robot.path_to(self.arm.base))
+            self._movers[link] = {robot.drivers[j.name].joint for j in between if j.moves}
+        return self._movers[link]
 
     def _adopt(self) -> None:
         self.states = JointStates(self.arm)

@@ -1,0 +1,181 @@
+"""Serves inverse and forward kinematics, Jacobians and timed paths. It commands nothing."""
+
+import sys
+from typing import Any
+
+import numpy as np
+from trajectory_msgs.msg import JointTrajectoryPoint
+
+from ..errors import KinematicsError
+from ..frames import reexpress_jacobian
+from ..ik.options import sampling_range
+from ..ik.paths import solve_path, straight_line
+from ..ik.result import IKStatus
+from ..ik.solver import solve_ik
+from ..ik.timing import time_path
+from ..kinematics import forward_kinematics, jacobian
+from ..spatial import invert
+from .arm_node import ArmNode
+from .base_node import Port
+from .ik_requests import RequestState, in_base, read_options, read_targets
+from .messages import doubles, read_pose, write_pose
+from .moveit_services import MoveItServices
+from .parameters import Parameter
+from .running import run
+
+MAX_TARGETS = 10_000
+MAX_POINTS = 20_000  # of a path, before and after timing
+
+_TYPES = "robot_kinematics_interfaces"
+_SERVICES = (
+    Port("service", "~/solve_ik", f"{_TYPES}/SolveIK", "The nearest solution for a pose."),
+    Port("service", "~/solve_ik_batch", f"{_TYPES}/SolveIKBatch", "That for up to 10,000 poses."),
+    Port("service", "~/solve_path", f"{_TYPES}/SolvePath", "Straight lines as a JointTrajectory."),
+    Port("service", "~/get_pose", f"{_TYPES}/GetPose", "The pose of any frame in any other."),
+    Port("service", "~/get_jacobian", f"{_TYPES}/GetJacobian", "Any frame's, in any axes."),
+)
+_STATUS_WORDS = [status.name.lower() for status in IKStatus]
+
+
+class IKServer(ArmNode):
+    """Answers one request at a time. Each service `~/name` is the method `_name`."""
+
+    NAME = "ik_server"
+    PARAMETERS = (
+        Parameter(
+            "max_request_time",
+            1.0,
+            "Seconds that one request may spend searching.",
+            low=0.001,
+            high=600,
+            live=True,
+        ),
+        *MoveItServices.PARAMETERS,
+    )
+    PORTS = (*_SERVICES, *MoveItServices.PORTS)
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self.start()
+        MoveItServices(self)
+        try:
+            from robot_kinematics_interfaces import srv
+        except ImportError:
+            self.get_logger().warning(
+                f"{_TYPES} is not built, so only MoveIt's services can be offered. In your "
+                f"workspace: ln -s robot_kinematics/interfaces src/{_TYPES} && colcon build"
+            )
+            return
+        for port in _SERVICES:
+            kind = getattr(srv, port.type.partition("/")[2])
+            self.serve(kind, port.name, getattr(self, f"_{port.name[2:]}"), _refuse)
+
+    def on_model(self) -> None:
+        arm = self.arm  # Call everything once, so that no request waits for the compiler.
+        q = np.mean(sampling_range(arm), axis=0)
+        T = forward_kinematics(arm, q)
+        solve_ik(arm, T)
+        solve_ik(arm, T, q + 2)
+        straight_line(T, T)
+        path = solve_path(arm, T, start=q)
+        time_path(arm, path)
+        time_path(arm, [q, np.minimum(q + 0.01, arm.upper)])
+        reexpress_jacobian(jacobian(arm, q), T[:3, :3])
+
+    def collision_options(self, avoid: bool) -> dict[str, Any]:
+        """The arguments that make a solver keep clear of collisions, if it should."""
+        return {}
+
+    def _solve(self, request: Any, read: Any) -> Any:
+        state, options = RequestState(self, request.seed), request.options
+        return solve_ik(
+            state.arm_for(options.frame or None),
+            read(),
+            state.q,
+            max_joint_change=options.max_joint_change or None,
+            prefer=options.prefer or "nearest",
+            **read_options(self, options),
+        )
+
+    def _solve_ik(self, request: Any, response: Any) -> None:
+        frame, pose = request.target.header.frame_id, request.target.pose
+        result = self._solve(request, lambda: in_base(self, frame, read_pose(pose)))
+        status = result.status
+        response.success = status == IKStatus.SOLVED
+        response.status, response.message = _STATUS_WORDS[status], status.explanation
+        response.position_error = result.position_error
+        response.orientation_error = result.orientation_error
+        joints = response.solution if response.success else response.closest
+        joints.name, joints.position = self.arm.joint_names, doubles(result.q)
+
+    def _solve_ik_batch(self, request: Any, response: Any) -> None:
+        result = self._solve(request, lambda: read_targets(self, request.targets, MAX_TARGETS))
+        response.success = bool(result)
+        response.message = f"solved {result.success.sum()} of {result.success.size}"
+        response.joint_names, response.positions = self.arm.joint_names, doubles(result.q)
+        response.statuses = [_STATUS_WORDS[status] for status in result.status.tolist()]
+        response.position_errors = doubles(result.position_error)
+        response.orientation_errors = doubles(result.orientation_error)
+
+    def _solve_path(self, request: Any, response: Any) -> None:
+        state, options = RequestState(self, request.start), request.options
+        if options.max_joint_change or options.prefer not in ("", "nearest"):
+            raise KinematicsError("max_joint_change and prefer are not for paths; leave them empty")
+        arm = state.arm_for(options.frame or None)
+        path = solve_path(
+            arm,
+            read_targets(self, request.waypoints, MAX_TARGETS),
+            seed=state.q if request.choose_start else None,
+            start=None if request.choose_start else state.q,
+            max_samples=MAX_POINTS,
+            **read_options(self, options),
+        )
+        response.status, response.message = _STATUS_WORDS[path.status], path.message
+        response.warnings, response.fraction = path.warnings, path.fraction
+        if path.success:
+            names = ("max_tool_speed", "max_tool_turn_rate", "speed_scale", "max_acceleration")
+            limits = {name: getattr(request, name) for name in names if getattr(request, name)}
+            timed = time_path(arm, path, max_points=MAX_POINTS, **limits)
+            response.trajectory.joint_names = arm.joint_names
+            response.trajectory.points = list(map(_point, timed.t, timed.q, timed.qd, timed.qdd))
+            response.success = True
+
+    def _get_pose(self, request: Any, response: Any) -> None:
+        state = RequestState(self, request.joint_state)
+        T = state.pose(request.frame or self.arm.tip)
+        if request.relative_to:
+            T = invert(state.pose(request.relative_to)) @ T
+        response.pose.header.frame_id = request.relative_to or self.arm.base
+        response.pose.header.stamp = self.stamp()
+        write_pose(T, response.pose.pose)
+        response.success = True
+
+    def _get_jacobian(self, request: Any, response: Any) -> None:
+        state, frame = RequestState(self, request.joint_state), request.frame or None
+        J = jacobian(state.arm_for(frame), state.q, frame)
+        if request.expressed_in:
+            J = reexpress_jacobian(J, state.pose(request.expressed_in)[:3, :3].T)
+        response.joint_names, response.jacobian = self.arm.joint_names, doubles(J)
+        response.success = True
+
+
+def _refuse(response: Any, error: Exception) -> None:
+    response.message = str(error)
+    if hasattr(response, "status"):
+        response.status = "refused"
+
+
+def _point(t: float, q: Any, qd: Any, qdd: Any) -> JointTrajectoryPoint:
+    point = JointTrajectoryPoint(
+        positions=doubles(q), velocities=doubles(qd), accelerations=doubles(qdd)
+    )
+    point.time_from_start.sec, point.time_from_start.nanosec = divmod(round(float(t) * 1e9), 10**9)
+    return point
+
+
+def main() -> int:
+    return run(IKServer)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
