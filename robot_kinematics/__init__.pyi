@@ -1,3 +1,5 @@
+from .control.twist_controller import TwistController as TwistController
+from .control.twist_status import TwistStatus as TwistStatus
 from .dynamics import bias_acceleration as bias_acceleration
 from .dynamics import coriolis_matrix as coriolis_matrix
 from .dynamics import forward_dynamics as forward_dynamics

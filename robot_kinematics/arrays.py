@@ -57,6 +57,11 @@ def positive(name: str, value: Any) -> float:
     return number
 
 
+def not_negative(name: str, value: Any) -> float:
+    """As `positive`, but 0 is allowed."""
+    return 0.0 if np.isscalar(value) and value == 0 else positive(f"{name}, if not 0,", value)
+
+
 def batch_shape(shapes: dict[str, tuple[int, ...]]) -> tuple[int, ...]:
     """The batch shape that the named inputs' leading axes broadcast to."""
     distinct = set(shapes.values()) - {()}

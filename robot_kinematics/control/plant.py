@@ -6,7 +6,7 @@ from collections import deque
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Array, checked, positive
+from ..arrays import Array, checked, not_negative, positive
 from ..model import Arm
 
 
@@ -35,11 +35,11 @@ class Plant:
         publish_period: float = 0.0,
     ) -> None:
         self.arm = arm
-        self.lag = _not_negative("lag", lag)
-        self.noise = _not_negative("noise", noise)
-        self.sag = _not_negative("sag", sag)
-        self.delay = _not_negative("delay", delay)
-        self.publish_period = _not_negative("publish_period", publish_period)
+        self.lag = not_negative("lag", lag)
+        self.noise = not_negative("noise", noise)
+        self.sag = not_negative("sag", sag)
+        self.delay = not_negative("delay", delay)
+        self.publish_period = not_negative("publish_period", publish_period)
         #: Set this to stop the arm dead and drop its commands, as a protective stop does.
         self.halted = False
         turns = np.array([joint.kind != "prismatic" for joint in arm.joints])
@@ -93,7 +93,3 @@ class Plant:
         if self._wraps.any():
             q = np.where(self._wraps, (q + math.pi) % math.tau - math.pi, q)
         return q, qd
-
-
-def _not_negative(name: str, value: float) -> float:
-    return 0.0 if value == 0 else positive(f"{name}, if not 0,", value)

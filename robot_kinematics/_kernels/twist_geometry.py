@@ -1,0 +1,132 @@
+"""The controlled point's dimensionless Jacobian and its first derivatives.
+
+With (v_j, w_j) the column of body j, d(v_j, w_j)/dq_k is (w_k x v_j, w_k x w_j) for k <= j, and
+(w_j x v_k, 0) for k > j.
+"""
+
+from typing import NamedTuple
+
+from .compiler import inline, kernel
+from .layout import LENGTH, MULTIPLIER, SLIDES, VARIABLE
+from .poses import body_record
+from .primitives import Pointer, at
+from .svd import joint_unit
+from .vectors import (
+    ZERO,
+    Vector,
+    add,
+    add_scaled,
+    cross,
+    dot,
+    load_vector,
+    scale,
+    store_vector,
+    subtract,
+)
+
+SCREW_SIZE = 7  # v, w, and the index of the joint
+
+
+class Chain(NamedTuple):
+    dof: int
+    bodies: int
+    screws: Pointer  # one record a body; mimic joints give a joint several
+    J: Pointer  # row-major 6 x dof
+
+
+@inline
+def inner(a: Pointer, b: Pointer, count: int) -> float:
+    total = 0.0
+    for k in range(count):
+        total += a[k] * b[k]
+    return total
+
+
+@inline
+def add_to(a: Pointer, b: Pointer, factor: float, count: int) -> None:
+    """a += factor b."""
+    for k in range(count):
+        a[k] += factor * b[k]
+
+
+@inline
+def assign(a: Pointer, b: Pointer, factor: float, count: int) -> None:
+    """a = factor b."""
+    for k in range(count):
+        a[k] = factor * b[k]
+
+
+@inline
+def clear(a: Pointer, count: int) -> None:
+    for k in range(count):
+        a[k] = 0.0
+
+
+@inline
+def clip(value: float, low: float, high: float) -> float:
+    return min(max(value, low), high)
+
+
+@inline
+def largest_at(a: Pointer, count: int) -> int:
+    """The index of the largest magnitude."""
+    best = 0
+    for k in range(1, count):
+        if abs(a[k]) > abs(a[best]):
+            best = k
+    return best
+
+
+@kernel
+def fill_chain(model: Pointer, poses: Pointer, point: Vector, chain: Chain) -> None:
+    n, J = chain.dof, chain.J
+    clear(J, 6 * n)
+    per_metre = 1.0 / model[LENGTH]
+    for index in range(chain.bodies):
+        body, T = body_record(model, index), poses[index]
+        joint = int(body[VARIABLE])
+        axis = scale(T[2], body[MULTIPLIER] * joint_unit(model, joint))
+        v, w = scale(axis, per_metre), ZERO
+        if not body[SLIDES]:
+            v, w = cross(v, subtract(point, T[3])), axis
+        screw = at(chain.screws, index * SCREW_SIZE)
+        store_vector(screw, 0, v)
+        store_vector(screw, 3, w)
+        screw[6] = joint
+        store_vector(J, joint, add(load_vector(J, joint, n), v), n)
+        store_vector(J, 3 * n + joint, add(load_vector(J, 3 * n + joint, n), w), n)
+
+
+@kernel
+def tool_motion(chain: Chain, x: Pointer, twist: Pointer, curvature: Pointer) -> None:
+    """Set twist = J x and curvature = (dJ/dt) x, for the joint velocity x."""
+    linear, angular, bend, swing = ZERO, ZERO, ZERO, ZERO
+    for index in range(chain.bodies):
+        screw = at(chain.screws, index * SCREW_SIZE)
+        rate = x[int(screw[6])]
+        v, w = scale(load_vector(screw, 0), rate), scale(load_vector(screw, 3), rate)
+        bend = add(bend, cross(add_scaled(w, angular, 2.0), v))
+        swing = add(swing, cross(angular, w))
+        linear, angular = add(linear, v), add(angular, w)
+    store_vector(twist, 0, linear)
+    store_vector(twist, 3, angular)
+    store_vector(curvature, 0, bend)
+    store_vector(curvature, 3, swing)
+
+
+@kernel
+def add_gradient(chain: Chain, u: Pointer, x: Pointer, factor: float, out: Pointer) -> None:
+    """out += factor d(u . J x)/dq, for a fixed direction u of the tool and x of the joints."""
+    u_v, u_w = load_vector(u, 0), load_vector(u, 3)
+    linear, angular, before = ZERO, ZERO, ZERO
+    for index in range(chain.bodies):
+        screw = at(chain.screws, index * SCREW_SIZE)
+        linear = add_scaled(linear, load_vector(screw, 0), x[int(screw[6])])
+        angular = add_scaled(angular, load_vector(screw, 3), x[int(screw[6])])
+    for index in range(chain.bodies):
+        screw = at(chain.screws, index * SCREW_SIZE)
+        v, w, joint = load_vector(screw, 0), load_vector(screw, 3), int(screw[6])
+        change = dot(u_v, add(cross(w, linear), cross(before, v))) + dot(u_w, cross(w, angular))
+        out[joint] += factor * change
+        linear, angular = add_scaled(linear, v, -x[joint]), add_scaled(angular, w, -x[joint])
+        before = add_scaled(before, w, x[joint])

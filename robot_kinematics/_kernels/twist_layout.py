@@ -1,0 +1,68 @@
+"""Where things are in a twist controller's `memory`, the one float array that it keeps.
+
+    settings | state | planes of one number a joint | a plane for each velocity being averaged
+
+Inside the law, lengths count in arm lengths, so a twist and a Jacobian have no dimension.
+"""
+
+from .compiler import inline
+from .primitives import Pointer, at
+
+# Settings.
+JOINTS = 0
+PERIOD = 1
+MAX_LINEAR = 2  # arm lengths a second
+MAX_ANGULAR = 3
+THRESHOLD = 4  # the singular value below which a direction is being lost
+LONGEST_STOP = 5  # s; no joint goes faster than it can stop from in this time
+MAX_LAG = 6  # s
+WINDOW = 7  # how many velocities are averaged to bound jerk
+TWIST_AXES = 8  # a frame record, or BASE_AXES
+PIVOT = 9  # a frame record
+TASK_AXES = 10  # the frame that free and locked axes belong to
+RANK = 11  # how many directions are controlled
+TIER_RANKS = 12  # 3 numbers: how many of those each tier has
+TIERS = 15  # 6 numbers: the tier of each axis
+LOCKED, LINEAR, ANGULAR, FREE = range(4)  # the tiers, by falling priority
+
+# State that a reset clears.
+STARTED = 21
+TARGET = 22  # T_base_tip that the twists add up to
+HAS_TARGET = 34
+APPROACH = 35  # 6 numbers: the direction of the last twist outside a singularity
+SPEED = 41  # the commanded speed, which fades slowly
+TIME_LEFT = 42  # s until the arm must be at rest, once the twist is zero
+REST_TIME = 43  # s since the output last moved
+NOISE = 44  # the largest recent change between two readings
+STALL = 45  # a phase below
+STALLED_JOINT = 46
+STALLED_COMMAND = 47  # 6 numbers: the twist at that time
+SLOT = 53  # the oldest of the averaged velocities
+OVERRUN = 54  # s that the last velocity held for, beyond its period
+HEARD = 55  # whether READING is set; a reset keeps it
+HEADER = 56
+FOLLOWING, BRAKING, RETURNING, WAITING = range(4)
+
+# Planes, in radians or metres.
+LOWER, UPPER, VELOCITY, ACCELERATION, UNIT, TOLERANCE, WRAPS = range(7)
+Q, QD = 7, 8  # the plan, whose average is the output
+OUTPUT = 9
+READING = 10  # with whole turns added where it wrapped
+TURNS = 11  # what was added
+LOW, HIGH = 12, 13  # the range of recent outputs, where a lagging arm may be
+GOAL = 14  # where the output returns to after a stall
+PLANES = 15
+
+# Commands.
+TWIST, POSE, JOG = range(3)
+
+# A step returns status + STATUSES * cause, where the cause is a joint, an axis or an obstacle row.
+OK, IDLE, TOOL_SPEED_LIMIT, VELOCITY_LIMIT, ACCELERATION_LIMIT, JOINT_LIMIT = range(6)
+SINGULARITY, UNREACHABLE, COLLISION, NOT_FOLLOWING, MOVED = range(6, 11)
+STATUSES = 16
+BAD_INPUT = -1
+
+
+@inline
+def plane(memory: Pointer, index: int) -> Pointer:
+    return at(memory, HEADER + index * int(memory[JOINTS]))

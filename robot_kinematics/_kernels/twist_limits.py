@@ -1,0 +1,147 @@
+"""How fast the joints may go along a direction, and the limits that every step obeys.
+
+A direction d is a dimensionless joint motion. The velocity is r d, for a rate r in 1/s, and
+distances and decelerations along it count in multiples of d.
+"""
+
+import math
+
+from .compiler import inline, kernel
+from .primitives import Pointer, at, sqrt
+from .twist_geometry import assign, clip, largest_at
+from .twist_layout import (
+    ACCELERATION,
+    JOINTS,
+    LOWER,
+    OUTPUT,
+    PERIOD,
+    PLANES,
+    QD,
+    SLOT,
+    UNIT,
+    UPPER,
+    VELOCITY,
+    WINDOW,
+    Q,
+    plane,
+)
+
+PLANNED = 0.85  # the share of the acceleration limit that plans use; the rest corrects them
+ROOM_USED = 0.6  # the share of the way to a limit or an obstacle that a planned stop may take
+GRAZING = 1e-3  # a joint with less than this share of the motion cannot block the others
+
+
+@inline
+def stopping_rate(distance: float, deceleration: float, delay: float) -> float:
+    """The rate r with r^2 / (2 deceleration) + r delay = distance."""
+    return 2.0 * distance / (delay + sqrt(delay * delay + 2.0 * distance / deceleration))
+
+
+@kernel
+def deceleration_along(memory: Pointer, d: Pointer) -> float:
+    """The most that no joint's acceleration limit forbids."""
+    limit, unit = plane(memory, ACCELERATION), plane(memory, UNIT)
+    worst = 1e-100
+    for j in range(int(memory[JOINTS])):
+        worst = max(worst, abs(d[j]) * unit[j] / limit[j])
+    return 1.0 / worst
+
+
+@kernel
+def stopping_time(memory: Pointer) -> float:
+    """Of the plan, at full deceleration."""
+    limit, qd = plane(memory, ACCELERATION), plane(memory, QD)
+    longest = 0.0
+    for j in range(int(memory[JOINTS])):
+        longest = max(longest, abs(qd[j]) / limit[j])
+    return longest
+
+
+@inline
+def room_of(memory: Pointer, j: int, direction: float) -> float:
+    """How far joint j can go that way. It is 0 for a joint that is outside already."""
+    q = plane(memory, Q)[j]
+    return max(plane(memory, UPPER)[j] - q if direction > 0 else q - plane(memory, LOWER)[j], 0.0)
+
+
+@kernel
+def room_along(memory: Pointer, d: Pointer, sign: float) -> tuple[float, int]:
+    """The distance along sign * d to the first position limit, and its joint."""
+    n, unit = int(memory[JOINTS]), plane(memory, UNIT)
+    grazing = GRAZING * abs(d[largest_at(d, n)])
+    room, joint = math.inf, 0
+    for j in range(n):
+        step = (abs(d[j]) - grazing) * unit[j]
+        if step > 0.0 and room_of(memory, j, sign * d[j]) < room * step:
+            room, joint = room_of(memory, j, sign * d[j]) / step, j
+    return room, joint
+
+
+@kernel
+def approach(memory: Pointer, wanted: Pointer, steady: Pointer) -> None:
+    """Change `wanted` to the velocity nearest it, on the line from `steady`, that one period's
+    acceleration can reach. `steady` continues the tool's present twist.
+
+    Speeding up uses only the planned share, so that it takes as long as the planned stop.
+    """
+    n, dt = int(memory[JOINTS]), memory[PERIOD]
+    qd, limit = plane(memory, QD), plane(memory, ACCELERATION)
+    bend, gain = 1.0, 0.0
+    for j in range(n):
+        bend = max(bend, abs(steady[j] - qd[j]) / (PLANNED * limit[j] * dt))
+        gain += qd[j] * (wanted[j] - qd[j])
+    share = PLANNED if gain >= 0.0 else 1.0
+    part = 1.0
+    for j in range(n):
+        turn = (steady[j] - qd[j]) / bend
+        steady[j] = qd[j] + turn
+        change = wanted[j] - steady[j]
+        most = min(share * limit[j] * dt, limit[j] * dt - (turn if change > 0.0 else -turn))
+        if most < part * abs(change):
+            part = most / abs(change)
+    if part < 1.0:
+        for j in range(n):
+            wanted[j] = steady[j] + part * (wanted[j] - steady[j])
+
+
+@kernel
+def advance(memory: Pointer, velocity: Pointer) -> None:
+    """Move the plan by `velocity`, within every joint's limits whatever was asked.
+
+    A joint stays where full braking stops it before its position limit. Braking keeps that true,
+    so the three limits never conflict.
+    """
+    dt = memory[PERIOD]
+    q, qd = plane(memory, Q), plane(memory, QD)
+    for j in range(int(memory[JOINTS])):
+        limit, wanted = plane(memory, ACCELERATION)[j], velocity[j]
+        speed, room = min(abs(wanted), plane(memory, VELOCITY)[j]), room_of(memory, j, wanted)
+        if speed * (0.5 * speed + dt * limit) > room * limit:
+            speed = stopping_rate(room, limit, dt)
+        qd[j] = clip(math.copysign(speed, wanted), qd[j] - limit * dt, qd[j] + limit * dt)
+        q[j] += qd[j] * dt
+
+
+@kernel
+def write_output(memory: Pointer, q: Pointer, qd: Pointer) -> bool:
+    """The mean of the plan over the window. Returns whether it moves.
+
+    A mean keeps the plan's position, velocity and acceleration limits, and over a time T it bounds
+    jerk by 2 a / T.
+    """
+    n, window, slot = int(memory[JOINTS]), int(memory[WINDOW]), int(memory[SLOT])
+    past = plane(memory, PLANES)
+    assign(at(past, slot * n), plane(memory, QD), 1.0, n)
+    slot = slot + 1 if slot + 1 < window else 0
+    memory[SLOT] = slot
+    moves, weight = False, 1.0 / window
+    for j in range(n):
+        total = behind = 0.0
+        for k in range(window):
+            velocity = past[(slot + k if slot + k < window else slot + k - window) * n + j]
+            total += velocity
+            behind += k * velocity
+        qd[j] = total * weight
+        q[j] = plane(memory, OUTPUT)[j] = plane(memory, Q)[j] - behind * weight * memory[PERIOD]
+        moves |= total != 0.0
+    return moves

@@ -1,0 +1,49 @@
+"""Obstacles as rows (room, d room / dq), where room is the distance left before the margin."""
+
+import math
+
+from .compiler import inline, kernel
+from .primitives import Pointer, at, sqrt
+from .twist_geometry import inner
+from .twist_layout import ACCELERATION, JOINTS, PERIOD, UNIT, plane
+from .twist_limits import GRAZING
+
+CUSHION = 0.003  # arm lengths; planned stops end this far outside the margin
+
+
+@inline
+def _row(memory: Pointer, rows: Pointer, k: int) -> Pointer:
+    return at(rows, k * (1 + int(memory[JOINTS])))
+
+
+@kernel
+def room_among(
+    memory: Pointer, rows: Pointer, count: int, length: float, d: Pointer
+) -> tuple[float, int]:
+    """The distance along d to the first obstacle, in multiples of d, and its row."""
+    n, unit = int(memory[JOINTS]), plane(memory, UNIT)
+    room, nearest = math.inf, 0
+    for k in range(count):
+        row = _row(memory, rows, k)
+        closing = -GRAZING * length * sqrt(inner(d, d, n)) if row[0] > 0.0 else -1e-14
+        for j in range(n):
+            closing -= row[1 + j] * d[j] * unit[j]
+        left = max(row[0] - CUSHION * length, 0.0)
+        if closing > 0.0 and left < room * closing:
+            room, nearest = left / closing, k
+    return room, nearest
+
+
+@kernel
+def overrun_row(memory: Pointer, rows: Pointer, count: int, velocity: Pointer) -> int:
+    """A row whose margin full braking from `velocity` might pass, or -1."""
+    n, limit = int(memory[JOINTS]), plane(memory, ACCELERATION)
+    time = 0.0
+    for j in range(n):
+        time = max(time, abs(velocity[j]) / limit[j])
+    for k in range(count):
+        row = _row(memory, rows, k)
+        closing = -inner(at(row, 1), velocity, n)
+        if closing * (0.6 * time + memory[PERIOD]) > max(row[0], 1e-12):
+            return k
+    return -1

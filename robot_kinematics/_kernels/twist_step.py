@@ -1,0 +1,227 @@
+"""One cycle of the twist controller: watch the arm, choose a velocity, limit it, smooth it."""
+
+import math
+
+import numpy as np
+
+from .compiler import entry, kernel
+from .layout import DOF, LENGTH, TIP
+from .poses import body_poses, frame_body, frame_pose
+from .primitives import Pointer, at, pointer, stack
+from .states import usable
+from .twist_following import BEHIND, ELSEWHERE, excursion, start_at, watch
+from .twist_geometry import (
+    SCREW_SIZE,
+    Chain,
+    add_to,
+    assign,
+    clear,
+    fill_chain,
+    inner,
+    largest_at,
+    tool_motion,
+)
+from .twist_layout import (
+    BAD_INPUT,
+    BRAKING,
+    COLLISION,
+    FOLLOWING,
+    GOAL,
+    HAS_TARGET,
+    IDLE,
+    JOG,
+    JOINTS,
+    MOVED,
+    NOT_FOLLOWING,
+    OK,
+    OUTPUT,
+    OVERRUN,
+    PERIOD,
+    POSE,
+    QD,
+    READING,
+    REST_TIME,
+    RETURNING,
+    STALL,
+    STALLED_COMMAND,
+    STALLED_JOINT,
+    STARTED,
+    STATUSES,
+    TIME_LEFT,
+    TOOL_SPEED_LIMIT,
+    TWIST,
+    UNIT,
+    WAITING,
+    Q,
+    plane,
+)
+from .twist_limits import (
+    PLANNED,
+    advance,
+    approach,
+    deceleration_along,
+    stopping_rate,
+    stopping_time,
+    write_output,
+)
+from .twist_obstacles import overrun_row
+from .twist_pursuit import pursue
+from .twist_rates import Obstacles, allowed_rate
+from .twist_target import speed_ratio
+from .vectors import IDENTITY, is_rotation, load_matrix, load_vector
+
+_FEELER = 2e-4  # rad that the output waits ahead of a stalled arm, to see when it follows again
+
+
+@kernel
+def _reach(memory: Pointer, velocity: Pointer) -> None:
+    """Change `velocity` to what one period can reach, on a straight line in joint space."""
+    steady = stack(0.0, int(memory[JOINTS]))
+    assign(steady, plane(memory, QD), 1.0, int(memory[JOINTS]))
+    approach(memory, velocity, steady)
+
+
+@kernel
+def _jog(
+    model: Pointer,
+    memory: Pointer,
+    motion: Pointer,
+    is_distance: bool,
+    obstacles: Obstacles,
+    velocity: Pointer,
+) -> int:
+    """Set `velocity` for a joint `motion`, a velocity or a distance to stop after."""
+    n, dt, tip = int(model[DOF]), memory[PERIOD], int(model[TIP])
+    bodies = frame_body(model, tip) + 1
+    d, twist, poses = stack(0.0, n), stack(0.0, 12), stack(IDENTITY, bodies)
+    for j in range(n):
+        d[j] = motion[j] / plane(memory, UNIT)[j]
+    body_poses(model, plane(memory, Q), bodies, poses)
+    chain = Chain(n, bodies, stack(0.0, SCREW_SIZE * bodies), stack(0.0, 6 * n))
+    fill_chain(model, poses, frame_pose(model, poses, tip)[3], chain)
+    tool_motion(chain, d, twist, at(twist, 6))
+    braking = PLANNED * deceleration_along(memory, d)
+    asked = min(stopping_rate(1.0, braking, 0.5 * dt), 1.0 / dt) if is_distance else 1.0
+    rate, status = allowed_rate(memory, obstacles, d, braking)
+    capped = 1.0 / (speed_ratio(memory, load_vector(twist, 0), load_vector(twist, 3)) + 1e-100)
+    if capped < rate:
+        rate, status = capped, TOOL_SPEED_LIMIT
+    assign(velocity, motion, min(rate, asked), n)
+    _reach(memory, velocity)
+    return status if rate < asked else OK
+
+
+@kernel
+def _stall(model: Pointer, memory: Pointer, obstacles: Obstacles, velocity: Pointer) -> None:
+    """The arm does not follow: brake, and take the output back to it so that it cannot leap."""
+    n, q, goal = int(model[DOF]), plane(memory, Q), plane(memory, GOAL)
+    rests, gap = memory[REST_TIME] > 0.0, stack(0.0, n)
+    if memory[STALL] == BRAKING and rests:
+        joint = int(memory[STALLED_JOINT])
+        assign(goal, q, 1.0, n)
+        if excursion(memory, joint) != 0.0:
+            assign(goal, plane(memory, READING), 1.0, n)
+            feeler = _FEELER * plane(memory, UNIT)[joint]
+            goal[joint] -= math.copysign(feeler, excursion(memory, joint))
+        memory[STALL] = RETURNING
+    elif memory[STALL] == RETURNING and rests:
+        memory[STALL] = WAITING
+    assign(gap, goal, 1.0, n)
+    add_to(gap, q, -1.0, n)
+    if memory[STALL] == RETURNING and abs(gap[largest_at(gap, n)]) > 1e-9:
+        _jog(model, memory, gap, True, obstacles, velocity)
+    else:
+        clear(velocity, n)
+        _reach(memory, velocity)
+
+
+@kernel
+def _steer(
+    model: Pointer,
+    memory: Pointer,
+    kind: int,
+    command: Pointer,
+    active: bool,
+    obstacles: Obstacles,
+    velocity: Pointer,
+) -> int:
+    if memory[STALL] == WAITING and (
+        not active or (kind == TWIST and inner(command, at(memory, STALLED_COMMAND), 6) < 0.0)
+    ):
+        memory[STALL] = FOLLOWING
+    if memory[STALL] != FOLLOWING:
+        memory[HAS_TARGET] = memory[TIME_LEFT] = 0.0
+        _stall(model, memory, obstacles, velocity)
+        return NOT_FOLLOWING + STATUSES * int(memory[STALLED_JOINT])
+    if active and kind == JOG:
+        memory[HAS_TARGET] = memory[TIME_LEFT] = 0.0
+        return _jog(model, memory, command, False, obstacles, velocity)
+    if active:
+        memory[TIME_LEFT] = 0.2 + 1.5 * stopping_time(memory) + 2.0 * memory[PERIOD]
+    else:
+        memory[TIME_LEFT] = max(memory[TIME_LEFT] - memory[PERIOD], 0.0)
+    if memory[TIME_LEFT] > 0.0:
+        return pursue(model, memory, POSE if kind == POSE else TWIST, command, obstacles, velocity)
+    memory[HAS_TARGET] = 0.0
+    clear(velocity, int(model[DOF]))
+    _reach(memory, velocity)
+    return OK
+
+
+@entry("f8[::1], f8[::1], i8, f8[::1], f8[::1], f8[::1], f8[::1], f8[::1]")
+def step(
+    packed: np.ndarray,
+    kept: np.ndarray,
+    kind: int,
+    measured: np.ndarray,
+    given: np.ndarray,
+    rows: np.ndarray,
+    q: np.ndarray,
+    qd: np.ndarray,
+) -> int:
+    """Write the next q and qd, and return the status. Bad input changes nothing."""
+    model, memory, command = pointer(packed), pointer(kept), pointer(given)
+    n = int(model[DOF])
+    size = 6 if kind == TWIST else 16 if kind == POSE else n
+    if len(measured) != n or len(given) != size:
+        return BAD_INPUT
+    if not (usable(pointer(measured), n) and usable(command, size)):
+        return BAD_INPUT
+    if kind == POSE and not (
+        is_rotation(load_matrix(command))
+        and abs(command[12]) + abs(command[13]) + abs(command[14]) + abs(command[15] - 1.0) < 1e-5
+    ):
+        return BAD_INPUT
+    active = inner(command, command, size) > 1e-24
+    zero, velocity = stack(0.0, 6), stack(0.0, n)
+    clear(zero, 6)
+    if not active:
+        command = zero
+
+    verdict, joint = watch(memory, pointer(measured))
+    if verdict == ELSEWHERE and memory[STARTED]:
+        start_at(memory, plane(memory, READING))
+        assign(pointer(q), plane(memory, OUTPUT), 1.0, n)
+        clear(pointer(qd), n)
+        memory[REST_TIME] = memory[PERIOD]
+        return MOVED + STATUSES * joint
+    if not memory[STARTED]:
+        start_at(memory, plane(memory, READING))
+    elif verdict == BEHIND and memory[STALL] == FOLLOWING:
+        memory[STALL], memory[STALLED_JOINT] = BRAKING, joint
+        assign(at(memory, STALLED_COMMAND), command if kind == TWIST else zero, 1.0, 6)
+
+    add_to(plane(memory, Q), plane(memory, QD), memory[OVERRUN], n)
+    obstacles = Obstacles(pointer(rows), len(rows) // (n + 1), model[LENGTH])
+    status = _steer(model, memory, kind, command, active, obstacles, velocity)
+    memory[OVERRUN] = 0.0
+    row = overrun_row(memory, obstacles.rows, obstacles.size, velocity) if obstacles.size else -1
+    if row >= 0 or not usable(velocity, n):
+        clear(velocity, n)
+        _reach(memory, velocity)
+        memory[HAS_TARGET] = 0.0
+        status = COLLISION + STATUSES * row if row >= 0 else status
+    advance(memory, velocity)
+    moves = write_output(memory, pointer(q), pointer(qd))
+    memory[REST_TIME] = 0.0 if moves else memory[REST_TIME] + memory[PERIOD]
+    return IDLE if status == OK and not (moves or active or memory[TIME_LEFT]) else status

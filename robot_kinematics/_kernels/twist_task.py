@@ -1,0 +1,155 @@
+"""Chooses the directions that the tool is controlled in, and inverts the Jacobian in those.
+
+With an orthonormal basis B of those directions, B J is factored as A = X J with orthogonal rows
+A_i, so that J^+ e = sum_i A_i (X_i . e) / |A_i|^2. Gram-Schmidt gives that cheaply. Near a
+singularity the SVD does, and then X_i = u_i and A_i = s_i v_i.
+"""
+
+from typing import NamedTuple
+
+from .compiler import inline, kernel
+from .primitives import Pointer, at, sqrt, stack
+from .svd import orthogonalise_rows
+from .twist_geometry import Chain, add_to, assign, clear, inner, largest_at
+from .twist_layout import RANK, THRESHOLD, TIER_RANKS, TIERS
+from .vectors import Rotation, store_vector
+
+_TIE_BREAK = 1e-3  # where higher tiers leave a tier no motion at all, its own motion decides
+
+
+class Task(NamedTuple):
+    dof: int
+    rank: int
+    B: Pointer  # 6 x 6, of which `rank` rows are used
+    A: Pointer  # 6 x dof
+    X: Pointer  # 6 x 6
+    squares: Pointer  # |A_i|^2
+
+
+@inline
+def set_axis(row: Pointer, axes: Rotation, axis: int) -> None:
+    """The unit twist along (0 to 2) or about (3 to 5) one of `axes`."""
+    clear(row, 6)
+    store_vector(row, 3 * (axis // 3), axes[axis % 3])
+
+
+@kernel
+def _rows_times_jacobian(chain: Chain, X: Pointer, count: int, A: Pointer) -> None:
+    n = chain.dof
+    clear(A, 6 * n)
+    for i in range(count):
+        for k in range(6):
+            if X[6 * i + k] != 0.0:
+                add_to(at(A, i * n), at(chain.J, k * n), X[6 * i + k], n)
+
+
+@kernel
+def _gram_schmidt(chain: Chain, task: Task, count: int) -> float:
+    """Factor the first `count` rows of B J. Returns |J^+|^2, which is at least 1 / s_min^2."""
+    n, A, X = task.dof, task.A, task.X
+    assign(X, task.B, 1.0, 36)
+    _rows_times_jacobian(chain, X, count, A)
+    norm = 0.0
+    for i in range(count):
+        a, x = at(A, i * n), at(X, i * 6)
+        task.squares[i] = inner(a, a, n) + 1e-24
+        inverse = 1.0 / task.squares[i]
+        norm += inner(x, x, 6) * inverse
+        for k in range(i + 1, count):
+            share = -inner(a, at(A, k * n), n) * inverse
+            add_to(at(A, k * n), a, share, n)
+            add_to(at(X, k * 6), x, share, 6)
+    return norm
+
+
+@kernel
+def _keep_best(chain: Chain, task: Task, chosen: int, count: int, kept: int) -> None:
+    """Of the `count` rows of B after the `chosen` ones, keep the `kept` combinations in which the
+    arm moves best without disturbing the chosen ones."""
+    n = task.dof
+    rows, motions, sizes = stack(0.0, 36), stack(0.0, 6 * n), stack(0.0, 6)
+    clear(rows, 36)
+    assign(rows, at(task.B, 6 * chosen), 1.0, 6 * count)
+    _rows_times_jacobian(chain, rows, count, motions)
+    _gram_schmidt(chain, task, chosen)
+    for i in range(count):
+        for k in range(chosen):
+            a, motion = at(task.A, k * n), at(motions, i * n)
+            add_to(motion, a, (_TIE_BREAK - 1.0) * inner(a, motion, n) / task.squares[k], n)
+    orthogonalise_rows(motions, n, rows, 6)
+    for i in range(count):
+        sizes[i] = 1e-30 + inner(at(motions, i * n), at(motions, i * n), n)
+    for i in range(kept):
+        best = largest_at(sizes, count)
+        assign(at(task.B, 6 * (chosen + i)), at(rows, 6 * best), 1.0, 6)
+        sizes[best] = 0.0
+    clear(at(task.B, 6 * (chosen + kept)), 6 * (count - kept))
+
+
+@kernel
+def factor_task(memory: Pointer, chain: Chain, axes: Rotation, task: Task) -> float:
+    """Fill `task`. Returns the least singular value, or the threshold if that is less."""
+    clear(task.B, 36)
+    chosen = 0
+    for tier in range(3):
+        count, kept = 0, int(memory[TIER_RANKS + tier])
+        for axis in range(6):
+            if kept and memory[TIERS + axis] == tier:
+                set_axis(at(task.B, 6 * (chosen + count)), axes, axis)
+                count += 1
+        if kept < count:
+            _keep_best(chain, task, chosen, count, kept)
+        chosen += kept
+    least = memory[THRESHOLD] ** 2
+    if _gram_schmidt(chain, task, int(memory[RANK])) * least < 1.0:
+        return memory[THRESHOLD]
+    assign(task.X, task.B, 1.0, 36)
+    _rows_times_jacobian(chain, task.X, task.rank, task.A)
+    orthogonalise_rows(task.A, task.dof, task.X, 6)
+    for i in range(task.rank):
+        a = at(task.A, i * task.dof)
+        task.squares[i] = inner(a, a, task.dof) + 1e-24
+        least = min(least, task.squares[i])
+    return min(sqrt(least), memory[THRESHOLD])
+
+
+@inline
+def is_weak(task: Task, i: int, threshold: float) -> bool:
+    """After Gram-Schmidt no row is weak, since |A_i| is at least the least singular value."""
+    return task.squares[i] < threshold * threshold
+
+
+@inline
+def faded_gain(square: float, threshold: float) -> float:
+    """1 / s^2, which below the threshold fades to 0 as s^2."""
+    ratio = square / (threshold * threshold)
+    return 1.0 / square if ratio >= 1.0 else ratio / (threshold * threshold)
+
+
+@kernel
+def solve(task: Task, e: Pointer, threshold: float, x: Pointer) -> None:
+    """x = J^+ e, with weak directions faded out."""
+    clear(x, task.dof)
+    for i in range(task.rank):
+        amount = inner(at(task.X, 6 * i), e, 6) * faded_gain(task.squares[i], threshold)
+        add_to(x, at(task.A, i * task.dof), amount, task.dof)
+
+
+@kernel
+def remove_tool_motion(task: Task, x: Pointer, threshold: float) -> None:
+    """Project x on the joint motions that move the tool by less than `threshold`."""
+    for i in range(task.rank):
+        if not is_weak(task, i, threshold):
+            a = at(task.A, i * task.dof)
+            add_to(x, a, -inner(a, x, task.dof) / task.squares[i], task.dof)
+
+
+@kernel
+def keep_controlled(task: Task, e: Pointer) -> None:
+    """Project e on the controlled directions."""
+    if task.rank < 6:
+        kept = stack(0.0, 6)
+        clear(kept, 6)
+        for i in range(task.rank):
+            add_to(kept, at(task.B, 6 * i), inner(at(task.B, 6 * i), e, 6), 6)
+        assign(e, kept, 1.0, 6)

@@ -1,0 +1,155 @@
+"""`TwistController`: from tool twists, poses or joint jogs to joint commands within every limit."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy import ascontiguousarray, empty
+from numpy.typing import ArrayLike
+
+from .._kernels import twist_layout as layout
+from .._kernels.layout import FRAME_BODY
+from .._kernels.twist_layout import JOG, POSE, TWIST
+from .._kernels.twist_step import step
+from ..arrays import FLOAT, checked, frozen, not_negative, positive
+from ..errors import KinematicsError
+from ..model import Arm
+from ..model.arm import PerJoint
+from ..singularity import SINGULAR_THRESHOLD
+from ..spatial import check_transform
+from .twist_settings import axis_tiers, motion_limit, new_memory, tier_ranks
+from .twist_status import TwistStep, status_table
+
+_NO_ROWS = np.zeros(0)
+_new = tuple.__new__
+
+
+class TwistController:
+    """Call `step`, `step_to_pose` or `step_joints` every `period` seconds, and send the result.
+
+    The result obeys the position, velocity, acceleration and jerk limits in every cycle. Each
+    `max_` limit of the joints is one number, one for each joint or a mapping by name, and can only
+    lower the arm's own. Where neither is known, a joint gets 1 rad/s and 4 rad/s² (a slider
+    0.25 m/s and 1 m/s²) and no jerk limit. Joints stop `limit_margin` short of a position limit.
+
+    A twist is in the axes of the frame `expressed_in` (the base) and turns about the origin of the
+    frame `about` (the tip). `free` axes are left to themselves and `locked` ones held still,
+    whatever the command; both are among x, y, z, rx, ry, rz of the frame `axes_frame` (the base).
+    An arm with too few joints serves locked axes first, then position, then orientation.
+
+    The arm counts as following while each joint is within `following_tolerance` of the commands of
+    about the last `max_lag` seconds.
+    """
+
+    def __init__(
+        self,
+        arm: Arm,
+        period: float = 0.01,
+        max_acceleration: PerJoint | None = None,
+        *,
+        max_velocity: PerJoint | None = None,
+        max_jerk: PerJoint | None = None,
+        max_linear_speed: float = 0.25,
+        max_angular_speed: float = 1.0,
+        expressed_in: str | None = None,
+        about: str | None = None,
+        free: Iterable[str] = (),
+        locked: Iterable[str] = (),
+        axes_frame: str | None = None,
+        limit_margin: float = 0.01,
+        singular_threshold: float = SINGULAR_THRESHOLD,
+        following_tolerance: float = 0.03,
+        max_lag: float = 0.25,
+    ) -> None:
+        if not isinstance(arm, Arm):
+            raise KinematicsError(f"arm must be an Arm, from rk.load; got {arm!r:.80}")
+        self.arm, self.period = arm, positive("period", period)
+        if not 1e-4 <= self.period <= 0.25:
+            raise KinematicsError(f"period is {period}; give it in seconds, from 0.0001 to 0.25")
+        #: The limits in force.
+        self.max_velocity = frozen(motion_limit(arm, "max_velocity", max_velocity))
+        self.max_acceleration = frozen(motion_limit(arm, "max_acceleration", max_acceleration))
+        self.max_jerk = frozen(motion_limit(arm, "max_jerk", max_jerk))
+        self._memory = memory = new_memory(
+            arm,
+            self.period,
+            self.max_velocity,
+            self.max_acceleration,
+            self.max_jerk,
+            not_negative("limit_margin", limit_margin) + 1e-9,
+            positive("following_tolerance", following_tolerance),
+        )
+        memory[layout.MAX_LINEAR] = _cap("max_linear_speed", max_linear_speed) / arm.length
+        memory[layout.MAX_ANGULAR] = _cap("max_angular_speed", max_angular_speed)
+        memory[layout.THRESHOLD] = positive("singular_threshold", singular_threshold)
+        memory[layout.MAX_LAG] = positive("max_lag", max_lag)
+        memory[layout.LONGEST_STOP] = 0.8
+        memory[layout.TASK_AXES] = arm.axes_record(axes_frame)
+        self._tiers, self._axes_frame = axis_tiers(free, locked), axes_frame
+        memory[layout.TIERS : layout.TIERS + 6] = self._tiers
+        self._ranks: dict[str | None, list[int]] = {}
+        self.set_frames(expressed_in, about)
+        self._planes = memory[layout.HEADER :].reshape(-1, arm.dof)
+        self._statuses = status_table(arm.joint_names)
+        self._packed, self._dof = arm.packed, arm.dof
+        self._run(TWIST, np.zeros(arm.dof), np.zeros(6))  # Compile now, not in the caller's loop.
+        memory[layout.HEARD] = 0.0
+        self.reset()
+
+    def step(self, q_measured: ArrayLike, twist: ArrayLike) -> TwistStep:
+        """Move the tool by `twist`, (v, w) in m/s and rad/s. A zero twist brakes and holds."""
+        return self._run(TWIST, q_measured, twist)
+
+    def step_to_pose(self, q_measured: ArrayLike, T_base_tip: ArrayLike) -> TwistStep:
+        """Move the tip straight toward a pose, which may change at any time, and stop on it."""
+        return self._run(POSE, q_measured, T_base_tip)
+
+    def step_joints(self, q_measured: ArrayLike, qd: ArrayLike) -> TwistStep:
+        """Move the joints at the velocities `qd`."""
+        return self._run(JOG, q_measured, qd)
+
+    def reset(self) -> None:
+        """Forget the motion: the next step starts at rest from the measured joints."""
+        self._memory[layout.STARTED] = 0.0
+
+    def set_frames(self, expressed_in: str | None = None, about: str | None = None) -> None:
+        """Choose the axes of the next twists and the point that they turn about."""
+        arm = self.arm
+        axes, pivot = arm.axes_record(expressed_in), arm.frame_record(about)
+        carriers = arm.packed[[pivot + FRAME_BODY, arm.frame_record(None) + FRAME_BODY]]
+        point = about if carriers[0] == carriers[1] else None
+        if point not in self._ranks:
+            self._ranks[point] = tier_ranks(arm, self._tiers, point, self._axes_frame)
+        ranks = self._ranks[point]
+        self._memory[[layout.TWIST_AXES, layout.PIVOT, layout.RANK]] = axes, pivot, sum(ranks)
+        self._memory[layout.TIER_RANKS : layout.TIER_RANKS + 3] = ranks
+
+    def _run(self, kind: int, q_measured: ArrayLike, command: ArrayLike) -> TwistStep:
+        try:
+            measured, given = (
+                ascontiguousarray(q_measured, FLOAT),
+                ascontiguousarray(command, FLOAT),
+            )
+        except (TypeError, ValueError, OverflowError):
+            raise self._refusal(kind, q_measured, command) from None
+        if kind == POSE:
+            given = given.reshape(-1) if given.shape == (4, 4) else _NO_ROWS
+        if measured.ndim == 1 == given.ndim:
+            q, qd = empty(self._dof), empty(self._dof)
+            code = step.call(self._packed, self._memory, kind, measured, given, _NO_ROWS, q, qd)
+            if code >= 0:
+                status, cause = self._statuses[code]
+                return _new(TwistStep, (q, qd, status, cause))
+        raise self._refusal(kind, q_measured, command)
+
+    def _refusal(self, kind: int, q_measured: ArrayLike, command: ArrayLike) -> KinematicsError:
+        """Raises the error that names what the kernel refused."""
+        checked("q_measured", q_measured, (self._dof,))
+        if kind == POSE:
+            check_transform("T_base_tip", command)
+        else:
+            checked(*(("twist", command, (6,)) if kind == TWIST else ("qd", command, (self._dof,))))
+        return KinematicsError("T_base_tip must be a rigid transform")
+
+
+def _cap(name: str, value: float) -> float:
+    return 1e6 if isinstance(value, float) and value == np.inf else positive(name, value)
