@@ -1,0 +1,157 @@
+"""`CollisionModel`: is the arm touching anything, and how near is it?"""
+
+import copy
+import math
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .._kernels import broad_phase
+from ..arrays import Array, check_finite
+from ..errors import KinematicsError
+from ..evaluation import joint_vectors
+from ..model import Arm, Shape
+from .obstacles import Obstacles, attach, read_obstacles, surroundings
+from .pairs import obstacle_pairs, tool_pairs
+from .scene import Pair, Scene
+from .solids import Body, primitive
+
+
+class Proximity(NamedTuple):
+    """One row for each pair of bodies that is near, nearest first."""
+
+    distances: Array  #: signed, in metres, and never above the true distance
+    gradients: Array  #: d distance / d q, one row of dof numbers for each pair
+    names: list[tuple[str, str]]
+    pairs: NDArray[np.intp]  #: positions in `CollisionModel.pairs`
+    max_margins: Array  #: the most that each pair can keep: little for links built close together
+
+
+class CollisionModel:
+    """An arm's shapes and its obstacles. Make one with `rk.load_collision_model`.
+
+    It never changes, and several threads may use it at once.
+    """
+
+    arm: Arm
+    obstacles: Mapping[str, Any]  #: as given to `with_obstacles`
+    pairs: tuple[tuple[str, str], ...]  #: the names of the bodies in each pair that is checked
+
+    def __init__(
+        self, arm: Arm, links: Sequence[Body], pairs: Sequence[Pair], reload: Callable[..., Any]
+    ) -> None:
+        self.arm, self.obstacles = arm, {}
+        self._links, self._link_pairs, self._reload = links, pairs, reload
+        self._use(links, pairs)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._reload, (self.obstacles,)
+
+    def __repr__(self) -> str:
+        return f"CollisionModel({self.arm.name!r}, {len(self.pairs)} pairs)"
+
+    def in_collision(self, q: ArrayLike, margin: float = 0.0) -> Any:
+        """Whether any pair touches or, with a `margin`, `nearest` would find it that near.
+
+        A pair's `max_margins` caps the margin. The result is a bool, or an array for a batch.
+        """
+        states = joint_vectors(self.arm, "q", q)
+        margin = _length("margin", margin)
+        probe = self._scene.probe()
+        if states.ndim == 1:
+            return probe.first_collision(states, 0, 1, margin) == 0
+        flat, result = states.reshape(-1), np.zeros(states.shape[:-1], bool)
+        marks, row = result.reshape(-1), -1
+        while (row := probe.first_collision(flat, row + 1, len(marks), margin)) < len(marks):
+            marks[row] = True
+        return result
+
+    def clearance(self, q: ArrayLike) -> Any:
+        """The least distance in metres between any pair; negative if they overlap.
+
+        The result is a float, or an array for a batch. It is infinite if there are no pairs.
+        """
+        states = joint_vectors(self.arm, "q", q)
+        check_finite("q", states)
+        contacts = map(self._scene.probe().closest, states.reshape(-1, self.arm.dof))
+        least = [math.inf if contact is None else contact.distance for contact in contacts]
+        return least[0] if states.ndim == 1 else np.array(least).reshape(states.shape[:-1])
+
+    def closest_pair(self, q: ArrayLike) -> tuple[str, str] | None:
+        """The two bodies that `clearance` is measured between, for one state."""
+        contact = self._scene.probe().closest(self._one_state(q))
+        return None if contact is None else self.pairs[contact.pair]
+
+    def nearest(self, q: ArrayLike, within: float) -> Proximity:
+        """Each pair nearer than `within` metres, for one state. This is made for control loops.
+
+        A concave mesh counts as the convex pieces that enclose it, a few millimetres larger.
+        """
+        state, scene = self._one_state(q), self._scene
+        probe = scene.probe()
+        contacts = probe.nearest(state, _length("within", within))
+        if self._any_exact:
+            contacts = [probe.exact(c) if scene.pairs[c.pair].exact else c for c in contacts]
+            contacts = sorted(contact for contact in contacts if contact.distance < within)
+        pairs = np.array([contact.pair for contact in contacts], np.intp)
+        rows, gradients = np.empty((len(pairs), 8)), np.empty((len(pairs), len(state)))
+        if contacts:
+            rows[:, :2] = self._carriers[pairs]
+            rows[:, 2:5] = [contact.normal for contact in contacts]
+            rows[:, 5:] = [contact.point for contact in contacts]
+            broad_phase.gradients.call(self.arm.packed, state, rows, gradients)
+        distances = np.array([contact.distance for contact in contacts])
+        names = [self.pairs[contact.pair] for contact in contacts]
+        return Proximity(distances, gradients, names, pairs, self._max_margins[pairs])
+
+    def with_obstacles(self, obstacles: Obstacles) -> "CollisionModel":
+        """A copy with these obstacles and tool shapes in place of any earlier ones.
+
+        `obstacles` is a mapping or a YAML file, with the keys floor, boxes, workspace and tool.
+        """
+        arm, given = self.arm, read_obstacles(obstacles)
+        tools, fixed, walls = surroundings(arm, given)
+        solids = [*self._links, *tools]
+        tool_numbers = range(len(self._links), len(solids))
+        pairs = [*self._link_pairs, *tool_pairs(arm, solids, tool_numbers)]
+        bodies = [*solids, *fixed]
+        pairs += obstacle_pairs(arm, bodies, range(len(solids)), range(len(solids), len(bodies)))
+        if walls:
+            tip = len(bodies)
+            bodies += [attach(arm, arm.tip, arm.tip, [primitive(Shape("sphere", (0.0,)))]), *walls]
+            pairs += [Pair(i, j) for i in (tip, *tool_numbers) for j in range(tip + 1, len(bodies))]
+        model = object.__new__(CollisionModel)
+        model.__dict__.update(self.__dict__, obstacles=copy.deepcopy(dict(given)))
+        model._use(bodies, pairs)
+        return model
+
+    def warm_up(self) -> None:
+        """Compile now, so that no later call waits for it."""
+        q, none = np.zeros(self.arm.dof), np.empty((0, 8))
+        self.in_collision(q)
+        broad_phase.gradients.call(self.arm.packed, q, none, none)
+
+    def _use(self, bodies: Sequence[Body], pairs: Sequence[Pair]) -> None:
+        self._scene = Scene(self.arm, bodies, pairs)
+        self.pairs = tuple((bodies[p.first].name, bodies[p.second].name) for p in pairs)
+        carriers = [(bodies[p.first].carrier, bodies[p.second].carrier) for p in pairs]
+        self._carriers = np.array(carriers, float)
+        self._max_margins = np.array([pair.max_margin for pair in pairs])
+        self._any_exact = any(pair.exact for pair in pairs)
+
+    def _one_state(self, q: ArrayLike) -> Array:
+        state = joint_vectors(self.arm, "q", q)
+        if state.ndim != 1:
+            raise KinematicsError(f"q has shape {state.shape}; give one state, not a batch")
+        return state
+
+
+def _length(name: str, value: Any) -> float:
+    try:
+        if value >= 0:
+            return float(value)
+    except (TypeError, ValueError, OverflowError):
+        pass
+    raise KinematicsError(f"{name} is {value!r:.80}; it must be 0 or more, in metres")

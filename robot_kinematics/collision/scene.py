@@ -1,0 +1,200 @@
+"""Measures chosen pairs of bodies: the broad phase picks pieces, and coal gives the distances."""
+
+import functools
+import math
+import threading
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._kernels import broad_phase
+from .._kernels.broad_phase import FOUND_SIZE, PAIR_SIZE, RECORD_SIZE
+from ..arrays import Array, check_finite
+from ..model import Arm
+from .records import pack_bodies
+from .solids import Body, Piece, import_coal
+
+
+class Pair(NamedTuple):
+    """Two bodies by number. With `exact`, their pieces are too coarse, so their meshes count."""
+
+    first: int
+    second: int
+    max_margin: float = math.inf
+    exact: bool = False
+
+
+class Contact(NamedTuple):
+    """The nearest pieces of a pair. `normal` points from the first to the second."""
+
+    distance: float
+    pair: int
+    first: int
+    second: int
+    normal: Array
+    point: Array
+
+
+class Scene:
+    """Bodies and the pairs of them to check. `probe` gives each thread its own means to do so."""
+
+    def __init__(self, arm: Arm, bodies: Sequence[Body], pairs: Sequence[Pair]) -> None:
+        self.arm, self.bodies, self.pairs = arm, bodies, pairs
+        self.records, self.starts = pack_bodies(bodies)
+        self.pieces: list[Any] = [p for body in bodies for p in (None, *body.pieces)]
+        rows = [
+            (self.starts[p.first] * RECORD_SIZE, self.starts[p.second] * RECORD_SIZE, p.max_margin)
+            for p in pairs
+        ]
+        self.table = np.array(rows, float).reshape(-1, PAIR_SIZE)
+        self._threads = threading.local()
+
+    def probe(self) -> "Probe":
+        try:
+            return self._threads.probe
+        except AttributeError:
+            self._threads.probe = Probe(self)
+            return self._threads.probe
+
+
+class Probe:
+    """One thread's scratch space. Each query overwrites the poses that the last one left."""
+
+    def __init__(self, scene: Scene) -> None:
+        coal = import_coal()
+        self._model, self._records, self._table = scene.arm.packed, scene.records, scene.table
+        self._pieces, self._pairs = scene.pieces, scene.pairs
+        self._bodies, self._starts = scene.bodies, scene.starts
+        self._found = np.empty((64, FOUND_SIZE))
+        self._frames = np.zeros((len(scene.pieces), 12))
+        self._poses = [(row[:9].reshape(3, 3).T, row[9:]) for row in self._frames]
+        self._A, self._B = coal.Transform3s(), coal.Transform3s()
+        self._result, self._touch = coal.DistanceResult(), coal.CollisionResult()
+        self._request, self._touch_request = coal.DistanceRequest(), coal.CollisionRequest()
+        self._touch_request.enable_contact = False
+        self._measurer = functools.lru_cache(maxsize=4096)(coal.ComputeDistance)
+        self._collider = functools.lru_cache(maxsize=4096)(coal.ComputeCollision)
+
+    def first_collision(self, states: Array, start: int, stop: int, margin: float) -> int:
+        """The first of the flat `states[start:stop]` that collides, or else `stop`."""
+        while True:
+            row, count = self._search(states, start, stop, margin, False)
+            if count <= 0 or self._any_collides(count, margin):
+                return row
+            start = row + 1
+
+    def nearest(self, q: Array, within: float) -> list[Contact]:
+        """A contact for each pair whose pieces are nearer than `within`, nearest first."""
+        best: dict[int, Contact] = {}
+        for bound, pair, i, j in self._candidates(self._search(q, 0, 1, within, True)[1]):
+            limit = best[pair].distance if pair in best else within
+            if bound < limit and (distance := self._piece_distance(i, j)) < limit:
+                best[pair] = self._contact(distance, pair, i, j)
+        return sorted(best.values())
+
+    def closest(self, q: Array) -> Contact | None:
+        """The nearest pair, by its true shapes."""
+        reach = 0.05
+        while self._pairs:
+            contacts = self.nearest(q, reach)
+            best = None
+            for contact in contacts:
+                if best is None or contact.distance < best.distance:
+                    exact = self.exact(contact)
+                    best = exact if best is None else min(best, exact)
+            if best is not None and (best.distance < reach or len(contacts) == len(self._pairs)):
+                return best
+            reach = 4 * reach if best is None else best.distance + 1e-6
+        return None
+
+    def exact(self, contact: Contact) -> Contact:
+        """A contact from the last `nearest`, by true shapes. Depths remain those of the pieces."""
+        pair = self._pairs[contact.pair]
+        a, b = self._pieces[contact.first], self._pieces[contact.second]
+        if _pieces_suffice(a, b) or contact.distance < -(a.excess + b.excess):
+            return contact
+        contacts = []
+        for first, i in self._shapes(pair.first):
+            for second, j in self._shapes(pair.second):
+                distance = self._distance(first, second, i, j)
+                if distance <= 0:
+                    return contact._replace(distance=min(contact.distance, 0.0))
+                contacts.append(self._contact(distance, contact.pair, i, j))
+        return min(contacts, key=lambda found: found.distance)
+
+    def touches(self, contact: Contact) -> bool:
+        """Whether the true shapes of a contact from the last `nearest` touch."""
+        return contact.distance <= 0 and self._shapes_touch(contact.first, contact.second)
+
+    def _search(
+        self, states: Array, start: int, stop: int, within: float, nearest: bool
+    ) -> tuple[int, int]:
+        row, count = broad_phase.search.call(
+            self._model,
+            self._records,
+            self._table,
+            states,
+            start,
+            stop,
+            within,
+            nearest,
+            self._found,
+            self._frames,
+        )
+        if count > len(self._found):
+            self._found = np.empty((2 * count, FOUND_SIZE))
+            return self._search(states, row, stop, within, nearest)
+        if count == broad_phase.BAD_STATE:
+            check_finite("q", states.reshape(stop, -1) if stop > 1 else states)
+        return row, count
+
+    def _candidates(self, count: int) -> list[tuple[float, int, int, int]]:
+        rows = self._found[:count].tolist()
+        return sorted([(bound, int(pair), int(i), int(j)) for bound, pair, i, j in rows])
+
+    def _any_collides(self, count: int, margin: float) -> bool:
+        for _, number, i, j in self._candidates(count):
+            pair = self._pairs[number]
+            if margin == 0.0:
+                if self._shapes_touch(i, j):
+                    return True
+            elif (distance := self._piece_distance(i, j)) <= min(margin, pair.max_margin):
+                if pair.exact:
+                    distance = self.exact(self._contact(distance, number, i, j)).distance
+                if distance <= min(margin, pair.max_margin):
+                    return True
+        return False
+
+    def _shapes_touch(self, i: int, j: int) -> bool:
+        a, b = self._pieces[i], self._pieces[j]
+        distance = self._piece_distance(i, j)
+        if distance > 0 or distance < -(a.excess + b.excess) or _pieces_suffice(a, b):
+            return distance <= 0
+        self._touch.clear()
+        collide = self._collider(a.mesh or a.geometry, b.mesh or b.geometry)
+        return collide(self._A, self._B, self._touch_request, self._touch) > 0
+
+    def _piece_distance(self, i: int, j: int) -> float:
+        return self._distance(self._pieces[i].geometry, self._pieces[j].geometry, i, j)
+
+    def _distance(self, first: Any, second: Any, i: int, j: int) -> float:
+        self._A.setTransform(*self._poses[i])
+        self._B.setTransform(*self._poses[j])
+        self._result.clear()
+        return self._measurer(first, second)(self._A, self._B, self._request, self._result)
+
+    def _contact(self, distance: float, pair: int, i: int, j: int) -> Contact:
+        result = self._result
+        return Contact(distance, pair, i, j, result.normal.copy(), result.getNearestPoint1())
+
+    def _shapes(self, body: int) -> list[tuple[Any, int]]:
+        """A body's true geometries, each with a piece that shares its frame."""
+        pieces = enumerate(self._bodies[body].pieces, self._starts[body] + 1)
+        shapes = {(p.mesh or p.geometry, p.frame.tobytes()): number for number, p in pieces}
+        return [(geometry, number) for (geometry, _), number in shapes.items()]
+
+
+def _pieces_suffice(a: Piece, b: Piece) -> bool:
+    """Convex shapes are their own pieces, and a plane meets a mesh where it meets its hull."""
+    return not (a.mesh or b.mesh) or not len(b.vertices)

@@ -1,0 +1,146 @@
+"""Shapes as coal sees them, with the enclosing vertices that the broad phase needs."""
+
+import functools
+import itertools
+import math
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .._kernels.layout import LARGEST
+from ..arrays import Array
+from ..errors import KinematicsError
+from ..model import Shape
+
+MAX_MESH_BYTES = 64 * 2**20
+_CONVEX = 1e-5  # m: a mesh that its hull fits this closely is its hull
+_SIDES = 24  # of the prism around a cylinder
+CORNERS = np.array(list(itertools.product((-1.0, 1.0), repeat=3)))
+
+
+@dataclass(frozen=True, eq=False)
+class Piece:
+    """A convex coal `geometry` at `frame`. All other lengths and points are in that frame.
+
+    It lies within `radius` of the hull of `vertices`, which overstates it by at most `slack`. A
+    half space, z <= 0, has no vertices. If the piece covers part of a concave `mesh`, an overlap of
+    less than `excess` may be empty space. A ball of `core_radius` about `core` is solid.
+    """
+
+    geometry: Any
+    vertices: Array
+    core_radius: float
+    radius: float = 0.0
+    slack: float = 0.0
+    core: Array = field(default_factory=lambda: np.zeros(3))
+    mesh: Any = None
+    excess: float = 0.0
+    frame: Array = field(default_factory=lambda: np.eye(4))
+
+    def placed(self, T: Array) -> "Piece":
+        return replace(self, frame=T @ self.frame)
+
+
+@dataclass(frozen=True, eq=False)
+class Body:
+    """A link, tool or obstacle: pieces in the frame of `carrier`, a body of the packed arm."""
+
+    name: str
+    carrier: int
+    pieces: tuple[Piece, ...]
+
+
+def import_coal() -> Any:
+    try:
+        import coal
+    except ImportError as error:
+        raise KinematicsError(
+            f"collision checking needs the coal library ({error}); "
+            "install it with: pip install 'robot_kinematics[collision]'"
+        ) from error
+    return coal
+
+
+def half_space() -> Piece:
+    return Piece(import_coal().Halfspace(np.array([0.0, 0.0, 1.0]), 0.0), np.zeros((0, 3)), 0.0)
+
+
+def primitive(shape: Shape) -> Piece:
+    """A box, sphere, cylinder or capsule, in its link's frame."""
+    if min(shape.size) < 0:
+        raise KinematicsError(f"a {shape.kind} has the size {shape.size}; it cannot be negative")
+    coal = import_coal()
+    radius, half = shape.size[0], shape.size[-1] / 2
+    ends = np.array([[0.0, 0.0, -half], [0.0, 0.0, half]])
+    if shape.kind == "box":
+        piece = Piece(coal.Box(*shape.size), CORNERS * shape.size / 2, min(shape.size) / 2)
+    elif shape.kind == "sphere":
+        piece = Piece(coal.Sphere(radius), np.zeros((1, 3)), radius, radius)
+    elif shape.kind == "capsule":
+        piece = Piece(coal.Capsule(*shape.size), ends, radius, radius)
+    else:
+        angles = np.arange(_SIDES) * 2 * math.pi / _SIDES
+        outer = radius / math.cos(math.pi / _SIDES)
+        ring = outer * np.column_stack([np.cos(angles), np.sin(angles), 0 * angles])
+        prism = (ends[:, None] + ring).reshape(-1, 3)
+        piece = Piece(coal.Cylinder(*shape.size), prism, min(radius, half), slack=outer - radius)
+    return piece.placed(shape.origin)
+
+
+def mesh_pieces(path: Path, scale: tuple[float, ...]) -> tuple[Piece, ...]:
+    """Convex pieces that enclose the mesh in a file, in the mesh's frame."""
+    status = path.stat()
+    if status.st_size > MAX_MESH_BYTES:
+        raise KinematicsError(
+            f"{path} is over the limit of {MAX_MESH_BYTES // 2**20} MiB; use a coarser mesh"
+        )
+    return _read_mesh(str(path), scale, (status.st_mtime_ns, status.st_size))
+
+
+@functools.lru_cache(maxsize=256)
+def _read_mesh(path: str, scale: tuple[float, ...], version: object) -> tuple[Piece, ...]:
+    from .decomposition import convex_pieces  # scipy.spatial is slow to import
+
+    coal = import_coal()
+    try:
+        mesh = coal.MeshLoader().load(path, np.array(scale))
+        corners = [mesh.tri_indices(i) for i in range(mesh.num_tris)]
+        triangles = mesh.vertices()[np.array([(t[0], t[1], t[2]) for t in corners], int)]
+    except (ValueError, RuntimeError, IndexError, MemoryError) as error:
+        reason = str(error).rpartition("message:")[2].strip()
+        raise KinematicsError(
+            f"cannot read the mesh {path} ({reason:.200}); export it again as STL, OBJ or DAE"
+        ) from error
+    if not triangles.size or not np.abs(triangles).max() < LARGEST:
+        raise KinematicsError(f"the mesh {path} is empty or not finite; export it again")
+    dot, here, there = coal.Sphere(1e-9), coal.Transform3s(), coal.Transform3s()
+    request = coal.DistanceRequest()
+
+    def distance_to_mesh(point: Array) -> float:
+        there.setTranslation(point)
+        return coal.distance(mesh, here, dot, there, request, coal.DistanceResult())
+
+    hulls = convex_pieces(triangles, distance_to_mesh)
+    if len(hulls) == 1 and hulls[0][1] < _CONVEX:
+        return (_hull_piece(hulls[0][0], None, 0.0),)
+    # The stand-off is measured at a few points, so allow for more.
+    return tuple(_hull_piece(hull, mesh, 2 * max(excess, _CONVEX)) for hull, excess in hulls)
+
+
+def _hull_piece(hull: Any, mesh: Any, excess: float) -> Piece:
+    coal = import_coal()
+    vertices = hull.points[hull.vertices]
+    points = coal.StdVec_Vec3s()
+    points.extend(list(vertices))
+    tries = np.array([vertices.mean(axis=0), (hull.min_bound + hull.max_bound) / 2])
+    depths = -(tries @ hull.equations[:, :3].T + hull.equations[:, 3]).max(axis=1)
+    return Piece(
+        coal.Convex.convexHull(points, False, "Qt Pp"),
+        vertices,
+        depths.max() - excess,
+        core=tries[depths.argmax()],
+        mesh=mesh,
+        excess=excess,
+    )
