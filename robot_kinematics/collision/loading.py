@@ -40,14 +40,14 @@ def load_collision_model(
     folders = [package_dirs] if isinstance(package_dirs, str | os.PathLike) else list(package_dirs)
     robot = arm.description if source is None else read_model(source, xacro_args, folders)[0]
     disabled = set() if srdf is None else _disabled_pairs(srdf, arm)
-    return _build(robot, arm, folders, disabled, obstacles)
+    return _build(robot, folders, disabled, arm, obstacles)
 
 
 def _build(
     robot: Description,
-    arm: Arm,
     folders: list[PathLike],
     disabled: set[frozenset[str]],
+    arm: Arm,
     obstacles: Obstacles,
 ) -> CollisionModel:
     import_coal()
@@ -72,7 +72,7 @@ def _build(
         except KinematicsError as error:
             raise KinematicsError(f"collision geometry of link {link.name!r}: {error}") from error
         links.append(attach(arm, link.name, link.name, pieces))
-    reload = functools.partial(_build, robot, arm, folders, disabled)
+    reload = functools.partial(_build, robot, folders, disabled)
     model = CollisionModel(arm, links, link_pairs(arm, links, disabled), reload)
     return model if obstacles is None else model.with_obstacles(obstacles)
 

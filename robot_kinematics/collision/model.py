@@ -13,7 +13,7 @@ from ..arrays import Array, check_finite
 from ..errors import KinematicsError
 from ..evaluation import joint_vectors
 from ..model import Arm, Shape
-from .obstacles import Obstacles, attach, read_obstacles, surroundings
+from .obstacles import Obstacles, attach, read_obstacles, reattach, surroundings
 from .pairs import obstacle_pairs, tool_pairs
 from .scene import Pair, Scene
 from .solids import Body, primitive
@@ -47,7 +47,7 @@ class CollisionModel:
         self._use(links, pairs)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return self._reload, (self.obstacles,)
+        return self._reload, (self.arm, self.obstacles)
 
     def __repr__(self) -> str:
         return f"CollisionModel({self.arm.name!r}, {len(self.pairs)} pairs)"
@@ -122,16 +122,27 @@ class CollisionModel:
             tip = len(bodies)
             bodies += [attach(arm, arm.tip, arm.tip, [primitive(Shape("sphere", (0.0,)))]), *walls]
             pairs += [Pair(i, j) for i in (tip, *tool_numbers) for j in range(tip + 1, len(bodies))]
-        model = object.__new__(CollisionModel)
-        model.__dict__.update(self.__dict__, obstacles=copy.deepcopy(dict(given)))
-        model._use(bodies, pairs)
-        return model
+        return self._changed(bodies, pairs, obstacles=copy.deepcopy(dict(given)))
+
+    def with_held(self, held: Mapping[str, float]) -> "CollisionModel":
+        """A copy with the joints off the chain, such as a gripper's, at these positions."""
+        arm = self.arm.replace(held=held)
+        bodies = [reattach(arm, body) for body in self._scene.bodies]
+        return self._changed(bodies, self._scene.pairs, arm=arm, _links=bodies[: len(self._links)])
 
     def warm_up(self) -> None:
         """Compile now, so that no later call waits for it."""
         q, none = np.zeros(self.arm.dof), np.empty((0, 8))
         self.in_collision(q)
         broad_phase.gradients.call(self.arm.packed, q, none, none)
+
+    def _changed(
+        self, bodies: Sequence[Body], pairs: Sequence[Pair], **fields: Any
+    ) -> "CollisionModel":
+        model = object.__new__(CollisionModel)
+        model.__dict__.update(self.__dict__, **fields)
+        model._use(bodies, pairs)
+        return model
 
     def _use(self, bodies: Sequence[Body], pairs: Sequence[Pair]) -> None:
         self._scene = Scene(self.arm, bodies, pairs)

@@ -12,7 +12,7 @@ from ..errors import KinematicsError, unknown_name
 from ..loaders.files import PathLike
 from ..loaders.yaml_files import read_yaml
 from ..model import Arm, Shape
-from ..spatial import transform, z_onto
+from ..spatial import invert, transform, z_onto
 from .solids import Body, Piece, half_space, primitive
 
 MAX_SHAPES = 500
@@ -63,13 +63,25 @@ def surroundings(arm: Arm, given: Mapping[str, Any]) -> Surroundings:
     return Surroundings(tools, obstacles, walls)
 
 
-def attach(arm: Arm, name: str, frame: str, pieces: list[Piece]) -> Body:
+def attach(arm: Arm, name: str, link: str, pieces: list[Piece]) -> Body:
     """The body of `pieces`, which are given in one of the arm's frames."""
-    record = arm.packed[arm.frame_record(frame) :][: layout.FRAME_SIZE]
-    T_carrier_frame = np.eye(4)
-    T_carrier_frame[:3] = record[layout.FRAME_PLACEMENT :].reshape(4, 3).T
-    placed = tuple(piece.placed(T_carrier_frame) for piece in pieces)
-    return Body(name, int(record[layout.FRAME_BODY]), placed)
+    carrier, T = _placement(arm, link)
+    return Body(name, link, T, carrier, tuple(piece.placed(T) for piece in pieces))
+
+
+def reattach(arm: Arm, body: Body) -> Body:
+    """`body` on an arm that holds the joints off its chain elsewhere."""
+    if np.array_equal(_placement(arm, body.link)[1], body.placement):
+        return body
+    back = invert(body.placement)
+    return attach(arm, body.name, body.link, [piece.placed(back) for piece in body.pieces])
+
+
+def _placement(arm: Arm, link: str) -> tuple[int, Array]:
+    record = arm.packed[arm.frame_record(link) :][: layout.FRAME_SIZE]
+    T_carrier_link = np.eye(4)
+    T_carrier_link[:3] = record[layout.FRAME_PLACEMENT :].reshape(4, 3).T
+    return int(record[layout.FRAME_BODY]), T_carrier_link
 
 
 def _walls(arm: Arm, given: Any) -> list[Body]:

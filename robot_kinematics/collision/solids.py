@@ -45,9 +45,14 @@ class Piece:
 
 @dataclass(frozen=True, eq=False)
 class Body:
-    """A link, tool or obstacle: pieces in the frame of `carrier`, a body of the packed arm."""
+    """A link, tool or obstacle: pieces in the frame of `carrier`, a body of the packed arm.
+
+    It is fixed to `link`, which stands at T_carrier_link = `placement`.
+    """
 
     name: str
+    link: str
+    placement: Array
     carrier: int
     pieces: tuple[Piece, ...]
 

@@ -54,8 +54,14 @@ _Loader.add_constructor("tag:yaml.org,2002:int", lambda _, node: int(node.value)
 
 def read_yaml(path: PathLike) -> Any:
     """The file as plain lists, dictionaries, text and numbers."""
-    data = read_bytes(path, MAX_YAML_BYTES)
+    return parse_yaml(read_bytes(path, MAX_YAML_BYTES), path)
+
+
+def parse_yaml(data: bytes, source: object) -> Any:
+    """As `read_yaml`, for text that came from `source`."""
+    if len(data) > MAX_YAML_BYTES:
+        raise KinematicsError(f"{source} is over the limit of {MAX_YAML_BYTES // 2**20} MiB")
     try:
         return yaml.load(data, _Loader)
     except (yaml.YAMLError, ValueError, TypeError, LookupError, AttributeError) as error:
-        raise KinematicsError(f"broken YAML in {path}: {error}") from error
+        raise KinematicsError(f"broken YAML in {source}: {error}") from error
