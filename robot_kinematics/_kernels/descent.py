@@ -19,7 +19,7 @@ from .ik_problem import (
 )
 from .layout import DOF, PERIODIC
 from .poses import variable_record
-from .primitives import Pointer, Real, any_less, if_less, rint, splat, stack
+from .primitives import Pointer, Real, any_less, if_less, rint, splat, sqrt, stack
 from .svd import joint_unit
 from .vectors import Transform
 
@@ -136,10 +136,17 @@ def descend(
         # More damping after a step that made things worse, as happens out of reach.
         caution = if_less(error, last, clamp(0.5 * caution, DAMPING, math.inf), 4.0 * caution)
         last = error
+        damping = caution * if_less(error, 9.0, error, 3.0 * sqrt(error)) + LEAST_DAMPING
+        if wrap:  # For a rough search the gradient tells well enough which joints are blocked.
+            for k in range(dof):
+                dq[k] = J[k] * e[0]
+                for row in range(1, 6):
+                    dq[k] = dq[k] + J[row * dof + k] * e[row]
+            hold_blocked(model, problem, q, dq, free)
         for _ in range(3):
-            factorise(J, free, dof, caution * error + LEAST_DAMPING, factors)
+            factorise(J, free, dof, damping, factors)
             least_step(J, dof, factors, e, dq)
-            if not hold_blocked(model, problem, q, dq, free):
+            if wrap or not hold_blocked(model, problem, q, dq, free):
                 break
         for k in range(dof):
             x = q[k] + dq[k] * free[k]

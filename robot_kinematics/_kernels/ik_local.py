@@ -38,7 +38,7 @@ def settle(model: Pointer, problem: Pointer, anchor: Pointer, q: Pointer, spare:
         slid = stack(0.0, dof)
         copy_within_bounds(model, problem, q, slid)
         if error < 1e-3:
-            error = slide(model, problem, anchor, slid, 1e-3, 20)
+            error = slide(model, problem, anchor, slid, 1e-3, 20, 3)
             if error > CONVERGED:
                 error = descend(model, problem, slid, CONVERGED, 40, 5.0, False, False)
             if error < CONVERGED:

@@ -47,7 +47,13 @@ def unwind(model: Pointer, problem: Pointer, anchor: Pointer, q: Pointer) -> Non
 
 @kernel
 def slide(
-    model: Pointer, problem: Pointer, anchor: Pointer, q: Pointer, precision: float, iterations: int
+    model: Pointer,
+    problem: Pointer,
+    anchor: Pointer,
+    q: Pointer,
+    precision: float,
+    iterations: int,
+    passes: int,
 ) -> Real:
     """Minimise |q - anchor| with the target held, from a q that nearly meets it. Returns |e|^2.
 
@@ -70,7 +76,7 @@ def slide(
             break
         for k in range(dof):
             free[k] = mobility(model, problem, k)
-        for _ in range(3):
+        for _ in range(passes):
             factorise(J, free, dof, 0.1 * error + LEAST_DAMPING, factors)
             least_step(J, dof, factors, e, dq)
             for k in range(dof):
