@@ -36,6 +36,7 @@ from .kinematics import link_velocities as link_velocities
 from .loaders.dh_columns import from_dh as from_dh
 from .loaders.dh_extraction import to_dh as to_dh
 from .loaders.dh_writer import to_yaml as to_yaml
+from .loaders.joint_limits import load_joint_limits as load_joint_limits
 from .loaders.load import built_in_arms as built_in_arms
 from .loaders.load import load as load
 from .loaders.urdf_writer import to_urdf as to_urdf

@@ -54,7 +54,7 @@ GOAL = 14  # where the output returns to after a stall
 PLANES = 15
 
 # Commands.
-TWIST, POSE, JOG = range(3)
+TWIST, POSE, JOG, BLIND = range(4)  # BLIND is a twist with no readings
 
 # A step returns status + STATUSES * cause, where the cause is a joint, an axis or an obstacle row.
 OK, IDLE, TOOL_SPEED_LIMIT, VELOCITY_LIMIT, ACCELERATION_LIMIT, JOINT_LIMIT = range(6)

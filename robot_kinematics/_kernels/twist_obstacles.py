@@ -1,4 +1,4 @@
-"""Obstacles as rows (room, d room / dq), where room is the distance left before the margin."""
+"""Obstacles as linear bounds on the joints' motion: one row for each pair of bodies."""
 
 import math
 
@@ -8,12 +8,14 @@ from .twist_geometry import inner
 from .twist_layout import ACCELERATION, JOINTS, PERIOD, UNIT, plane
 from .twist_limits import GRAZING
 
-CUSHION = 0.003  # arm lengths; planned stops end this far outside the margin
+ROOM = 0  # the distance left before the margin
+CUSHION = 1  # how much of that a planned stop leaves
+GRADIENT = 2  # d room / dq
 
 
 @inline
 def _row(memory: Pointer, rows: Pointer, k: int) -> Pointer:
-    return at(rows, k * (1 + int(memory[JOINTS])))
+    return at(rows, k * (GRADIENT + int(memory[JOINTS])))
 
 
 @kernel
@@ -25,10 +27,10 @@ def room_among(
     room, nearest = math.inf, 0
     for k in range(count):
         row = _row(memory, rows, k)
-        closing = -GRAZING * length * sqrt(inner(d, d, n)) if row[0] > 0.0 else -1e-14
+        closing = -GRAZING * length * sqrt(inner(d, d, n)) if row[ROOM] > 0.0 else -1e-14
         for j in range(n):
-            closing -= row[1 + j] * d[j] * unit[j]
-        left = max(row[0] - CUSHION * length, 0.0)
+            closing -= row[GRADIENT + j] * d[j] * unit[j]
+        left = max(row[ROOM] - row[CUSHION], 0.0)
         if closing > 0.0 and left < room * closing:
             room, nearest = left / closing, k
     return room, nearest
@@ -43,7 +45,7 @@ def overrun_row(memory: Pointer, rows: Pointer, count: int, velocity: Pointer) -
         time = max(time, abs(velocity[j]) / limit[j])
     for k in range(count):
         row = _row(memory, rows, k)
-        closing = -inner(at(row, 1), velocity, n)
-        if closing * (0.6 * time + memory[PERIOD]) > max(row[0], 1e-12):
+        closing = -inner(at(row, GRADIENT), velocity, n)
+        if closing * (0.6 * time + memory[PERIOD]) > max(row[ROOM], 1e-12):
             return k
     return -1

@@ -9,7 +9,7 @@ from .layout import DOF, LENGTH, TIP
 from .poses import body_poses, frame_body, frame_pose
 from .primitives import Pointer, at, pointer, stack
 from .states import usable
-from .twist_following import BEHIND, ELSEWHERE, excursion, start_at, watch
+from .twist_following import AS_EXPECTED, BEHIND, ELSEWHERE, excursion, start_at, watch
 from .twist_geometry import (
     SCREW_SIZE,
     Chain,
@@ -23,6 +23,7 @@ from .twist_geometry import (
 )
 from .twist_layout import (
     BAD_INPUT,
+    BLIND,
     BRAKING,
     COLLISION,
     FOLLOWING,
@@ -64,7 +65,7 @@ from .twist_limits import (
     stopping_time,
     write_output,
 )
-from .twist_obstacles import overrun_row
+from .twist_obstacles import GRADIENT, overrun_row
 from .twist_pursuit import pursue
 from .twist_rates import Obstacles, allowed_rate
 from .twist_target import speed_ratio
@@ -182,7 +183,7 @@ def step(
     """Write the next q and qd, and return the status. Bad input changes nothing."""
     model, memory, command = pointer(packed), pointer(kept), pointer(given)
     n = int(model[DOF])
-    size = 6 if kind == TWIST else 16 if kind == POSE else n
+    size = 16 if kind == POSE else n if kind == JOG else 6
     if len(measured) != n or len(given) != size:
         return BAD_INPUT
     if not (usable(pointer(measured), n) and usable(command, size)):
@@ -198,7 +199,7 @@ def step(
     if not active:
         command = zero
 
-    verdict, joint = watch(memory, pointer(measured))
+    verdict, joint = (AS_EXPECTED, 0) if kind == BLIND else watch(memory, pointer(measured))
     if verdict == ELSEWHERE and memory[STARTED]:
         start_at(memory, plane(memory, READING))
         assign(pointer(q), plane(memory, OUTPUT), 1.0, n)
@@ -212,7 +213,7 @@ def step(
         assign(at(memory, STALLED_COMMAND), command if kind == TWIST else zero, 1.0, 6)
 
     add_to(plane(memory, Q), plane(memory, QD), memory[OVERRUN], n)
-    obstacles = Obstacles(pointer(rows), len(rows) // (n + 1), model[LENGTH])
+    obstacles = Obstacles(pointer(rows), len(rows) // (n + GRADIENT), model[LENGTH])
     status = _steer(model, memory, kind, command, active, obstacles, velocity)
     memory[OVERRUN] = 0.0
     row = overrun_row(memory, obstacles.rows, obstacles.size, velocity) if obstacles.size else -1

@@ -15,7 +15,8 @@ class Plant:
 
     `lag` is that time constant, in seconds. Each joint settles `sag` below its command. Readings
     carry Gaussian position `noise` of that deviation, are `delay` seconds old, and change only
-    every `publish_period` seconds. With `wrap`, joints without limits read within ±pi.
+    every `publish_period` seconds. With `wrap`, joints without limits read within ±pi, and go to
+    the nearest turn of a command.
 
     As on real controllers, a last velocity holds for ever. Limits are not enforced, so that a
     command past one shows.
@@ -58,7 +59,8 @@ class Plant:
         self._goal_velocity = self.qd
 
     def command_position(self, q: ArrayLike) -> None:
-        self._goal = checked("the position command", q, (self.arm.dof,)) - self.sag
+        goal = checked("the position command", q, (self.arm.dof,)) - self.sag
+        self._goal = goal - self._wraps * math.tau * np.rint((goal - self.q) / math.tau)
         self._goal_velocity = np.zeros(self.arm.dof)
 
     def command_velocity(self, qd: ArrayLike) -> None:

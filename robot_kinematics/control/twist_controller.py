@@ -1,6 +1,7 @@
 """`TwistController`: from tool twists, poses or joint jogs to joint commands within every limit."""
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy import ascontiguousarray, empty
@@ -8,17 +9,23 @@ from numpy.typing import ArrayLike
 
 from .._kernels import twist_layout as layout
 from .._kernels.layout import FRAME_BODY
-from .._kernels.twist_layout import JOG, POSE, TWIST
+from .._kernels.twist_layout import BLIND, JOG, POSE, TWIST
 from .._kernels.twist_step import step
-from ..arrays import FLOAT, checked, frozen, not_negative, positive
+from ..arrays import FLOAT, Array, checked, frozen, not_negative, positive
 from ..errors import KinematicsError
 from ..model import Arm
 from ..model.arm import PerJoint
 from ..singularity import SINGULAR_THRESHOLD
 from ..spatial import check_transform
+from .obstacle_rows import ObstacleRows
 from .twist_settings import axis_tiers, motion_limit, new_memory, tier_ranks
-from .twist_status import TwistStep, status_table
+from .twist_status import TwistStatus, TwistStep, status_table
 
+if TYPE_CHECKING:
+    from ..collision import CollisionModel
+
+_LONGEST_STOP = 0.8  # s; a joint with a low acceleration limit is kept slow enough for this
+_LONGEST_DELAY = 0.25  # s
 _NO_ROWS = np.zeros(0)
 _new = tuple.__new__
 
@@ -37,7 +44,8 @@ class TwistController:
     An arm with too few joints serves locked axes first, then position, then orientation.
 
     The arm counts as following while each joint is within `following_tolerance` of the commands of
-    about the last `max_lag` seconds.
+    about the last `max_lag` seconds. With `collisions`, from `rk.load_collision_model`, it brakes
+    in time to keep `collision_margin` metres between any two bodies.
     """
 
     def __init__(
@@ -59,6 +67,8 @@ class TwistController:
         singular_threshold: float = SINGULAR_THRESHOLD,
         following_tolerance: float = 0.03,
         max_lag: float = 0.25,
+        collisions: "CollisionModel | None" = None,
+        collision_margin: float = 0.02,
     ) -> None:
         if not isinstance(arm, Arm):
             raise KinematicsError(f"arm must be an Arm, from rk.load; got {arm!r:.80}")
@@ -82,7 +92,7 @@ class TwistController:
         memory[layout.MAX_ANGULAR] = _cap("max_angular_speed", max_angular_speed)
         memory[layout.THRESHOLD] = positive("singular_threshold", singular_threshold)
         memory[layout.MAX_LAG] = positive("max_lag", max_lag)
-        memory[layout.LONGEST_STOP] = 0.8
+        memory[layout.LONGEST_STOP] = _LONGEST_STOP
         memory[layout.TASK_AXES] = arm.axes_record(axes_frame)
         self._tiers, self._axes_frame = axis_tiers(free, locked), axes_frame
         memory[layout.TIERS : layout.TIERS + 6] = self._tiers
@@ -91,6 +101,7 @@ class TwistController:
         self._planes = memory[layout.HEADER :].reshape(-1, arm.dof)
         self._statuses = status_table(arm.joint_names)
         self._packed, self._dof = arm.packed, arm.dof
+        self.set_collisions(collisions, collision_margin)
         self._run(TWIST, np.zeros(arm.dof), np.zeros(6))  # Compile now, not in the caller's loop.
         memory[layout.HEARD] = 0.0
         self.reset()
@@ -107,6 +118,17 @@ class TwistController:
         """Move the joints at the velocities `qd`."""
         return self._run(JOG, q_measured, qd)
 
+    def brake(self) -> TwistStep:
+        """A step with a zero twist, for when the readings have stopped coming."""
+        if not self._memory[layout.STARTED]:
+            raise KinematicsError("there is no motion to brake; call step first")
+        return self._run(BLIND, self._planes[layout.OUTPUT], np.zeros(6))
+
+    def note_delay(self, seconds: float) -> None:
+        """For a velocity interface: the last `qd` held this much longer than a period, or less."""
+        late = float(checked("seconds", seconds, (1,))[0])
+        self._memory[layout.OVERRUN] = min(max(late, -self.period), _LONGEST_DELAY)
+
     def reset(self) -> None:
         """Forget the motion: the next step starts at rest from the measured joints."""
         self._memory[layout.STARTED] = 0.0
@@ -122,6 +144,12 @@ class TwistController:
         ranks = self._ranks[point]
         self._memory[[layout.TWIST_AXES, layout.PIVOT, layout.RANK]] = axes, pivot, sum(ranks)
         self._memory[layout.TIER_RANKS : layout.TIER_RANKS + 3] = ranks
+        self.frames = expressed_in, about
+
+    def set_collisions(self, collisions: "CollisionModel | None", margin: float = 0.02) -> None:
+        """Keep `margin` metres between the bodies of this model from now on. None checks none."""
+        rows = collisions and ObstacleRows(self.arm, self._planes, self.period, collisions, margin)
+        self._obstacles = rows or None
 
     def _run(self, kind: int, q_measured: ArrayLike, command: ArrayLike) -> TwistStep:
         try:
@@ -135,11 +163,19 @@ class TwistController:
             given = given.reshape(-1) if given.shape == (4, 4) else _NO_ROWS
         if measured.ndim == 1 == given.ndim:
             q, qd = empty(self._dof), empty(self._dof)
-            code = step.call(self._packed, self._memory, kind, measured, given, _NO_ROWS, q, qd)
-            if code >= 0:
-                status, cause = self._statuses[code]
-                return _new(TwistStep, (q, qd, status, cause))
+            rows = _NO_ROWS if self._obstacles is None else self._rows(self._obstacles, measured)
+            code = step.call(self._packed, self._memory, kind, measured, given, rows, q, qd)
+            if outcome := self._statuses.get(code):
+                return _new(TwistStep, (q, qd, outcome[0], outcome[1]))
+            if code >= 0 and self._obstacles:
+                bodies = " and ".join(self._obstacles.names[code // layout.STATUSES])
+                return TwistStep(q, qd, TwistStatus.COLLISION, bodies)
         raise self._refusal(kind, q_measured, command)
+
+    def _rows(self, obstacles: ObstacleRows, measured: Array) -> Array:
+        if self._memory[layout.STARTED]:
+            return obstacles.around(self._planes[layout.Q], self._planes[layout.QD])
+        return obstacles.around(checked("q_measured", measured, (self._dof,)), np.zeros(self._dof))
 
     def _refusal(self, kind: int, q_measured: ArrayLike, command: ArrayLike) -> KinematicsError:
         """Raises the error that names what the kernel refused."""

@@ -1,0 +1,14 @@
+# UFACTORY xArm 6, with xarm_ros2. Names are from its xarm_controller/config/xarm6_controllers.yaml.
+# For an xArm 5 or 7, change the controller's name and the list of joints.
+/**:
+  ros__parameters:
+    base: link_base
+    tip: link_eef
+    joint_states_topic: xarm/joint_states  # joint_states is a slower copy
+    rate: 25.0  # That file runs the controller at 50 Hz. Each point must outlast one of its cycles.
+    output: trajectory
+    command_topic: xarm6_traj_controller/joint_trajectory
+    command_joints: [joint1, joint2, joint3, joint4, joint5, joint6]
+    state_timeout: 0.5
+    max_velocity: 1.0
+    max_acceleration: 3.0
