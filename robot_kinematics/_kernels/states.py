@@ -28,6 +28,8 @@ class StateKernel:
     ) -> None:
         self.inputs = inputs
         self.grain = grain
+        # Numba's cache key pickles the core. By value, that differs in each process on Numba 0.55.
+        self.core, core.__qualname__ = core, f"{core.__name__}.core"
         widths = tuple(inputs.values())
         single = _single(kernel(core), widths)
         batch = _vectorised(core, widths) if COMPILED else _looped(single)
