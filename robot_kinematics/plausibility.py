@@ -18,7 +18,7 @@ def implausibilities(arm: Arm) -> list[str]:
 
 
 def millimetres(arm: Arm) -> str | None:
-    """Whether the links, a slider's stroke or a centre of mass are far too long for metres."""
+    """Whether the links, a stroke, a centre of mass or an inertia are far too large for metres."""
     advice = "so the model seems to be in millimetres; URDF lengths are in metres"
     strokes = [j.upper - j.lower for j in arm.joints if j.kind == "prismatic"]
     strokes = [stroke for stroke in strokes if stroke < np.inf]
@@ -26,9 +26,19 @@ def millimetres(arm: Arm) -> str | None:
         return f"the links add up to {links:.0f} m, {advice}"
     if (stroke := max(strokes, default=0.0)) > _LONGEST_STROKE:
         return f"a prismatic joint travels {stroke:.0f} m, {advice}"
-    for joint, (mass, *moment) in zip(arm.body_joints, arm.inertial_parameters[:, :4].tolist()):
-        if mass and (distance := np.linalg.norm(moment) / mass) > max(2.0, 3 * arm.length):
+    for joint, numbers in zip(arm.body_joints, arm.inertial_parameters):
+        mass, moment = numbers[0], np.linalg.norm(numbers[1:4])
+        if not mass:
+            continue
+        if (distance := moment / mass) > max(2.0, 3 * arm.length):
             return f"the mass on joint {joint.name!r} is centred {distance:.1f} m from it, {advice}"
+        spread = 0.5 * numbers[[4, 7, 9]].sum() - moment * distance  # mass times squared radius
+        if spread > max(mass, 0.01 * arm.moving_mass) * max(arm.length, 0.5) ** 2:
+            return (
+                f"the inertia on joint {joint.name!r} is that of a body "
+                f"{2 * np.sqrt(spread / mass):.1f} m across, so it seems to be in square "
+                "millimetres, or a placeholder; URDF inertias are in kg m²"
+            )
     return None
 
 

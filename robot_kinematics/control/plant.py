@@ -7,7 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import Array, checked, not_negative, positive
+from ..dynamics import forward_dynamics
 from ..model import Arm
+
+_STEP = 0.002  # s, of the dynamics
+_FASTEST = 50.0  # rad/s or m/s, which keeps them stable under a torque that never ends
 
 
 class Plant:
@@ -57,24 +61,36 @@ class Plant:
         self.qd = np.zeros(self.arm.dof)  #: the true velocity
         self._goal = self.q
         self._goal_velocity = self.qd
+        self.tau: Array | None = None  #: the torques that drive it, while they do
 
     def command_position(self, q: ArrayLike) -> None:
         goal = checked("the position command", q, (self.arm.dof,)) - self.sag
         self._goal = goal - self._wraps * math.tau * np.rint((goal - self.q) / math.tau)
         self._goal_velocity = np.zeros(self.arm.dof)
+        self.tau = None
 
     def command_velocity(self, qd: ArrayLike) -> None:
         self._goal_velocity = checked("the velocity command", qd, (self.arm.dof,)).copy()
+        self.tau = None
+
+    def command_effort(self, tau: ArrayLike) -> None:
+        """From now on the rigid-body dynamics move the arm, with no friction, lag or sag."""
+        tau = checked("the effort command", tau, (self.arm.dof,)).copy()
+        forward_dynamics(self.arm, self.q, self.qd, tau, rotor_inertia=True)  # raises if it cannot
+        self.tau = tau
 
     def advance(self, dt: float) -> None:
         """Let `dt` seconds pass."""
         dt = positive("dt", dt)
         if self.halted:
             self.place(self.q)
-        self._goal = self._goal + self._goal_velocity * dt
-        left = math.exp(-dt / self.lag) if self.lag else 0.0
-        q = self._goal + (self.q - self._goal) * left
-        self.q, self.qd = q, (q - self.q) / dt
+        if self.tau is None:
+            self._goal = self._goal + self._goal_velocity * dt
+            left = math.exp(-dt / self.lag) if self.lag else 0.0
+            q = self._goal + (self.q - self._goal) * left
+            self.q, self.qd = q, (q - self.q) / dt
+        else:
+            self._drive(self.tau, dt)
         self._time += dt
         now = self._time + 1e-9  # so that rounding never holds a reading back for a step
         self._history.append((self._time, self.q, self.qd))
@@ -87,6 +103,14 @@ class Plant:
     def measure(self) -> tuple[Array, Array]:
         """The latest reading of (q, qd)."""
         return self._reading[0].copy(), self._reading[1].copy()
+
+    def _drive(self, tau: Array, dt: float) -> None:
+        """Semi-implicit Euler steps."""
+        count = math.ceil(dt / _STEP)
+        for _ in range(count):
+            qdd = forward_dynamics(self.arm, self.q, self.qd, tau, rotor_inertia=True)
+            self.qd = np.clip(self.qd + qdd * (dt / count), -_FASTEST, _FASTEST)
+            self._goal = self.q = self.q + self.qd * (dt / count)
 
     def _read(self) -> tuple[Array, Array]:
         _, q, qd = self._history[0]

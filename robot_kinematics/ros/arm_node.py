@@ -50,6 +50,9 @@ class ModelNode(BaseNode):
             self.subscribe(String, "robot_description", self._on_description, LATCHED)
         self.every(0.5, self._say_what_is_lacking, wall=True)
 
+    def before_model(self, arm: Arm) -> None:
+        """A description came for `arm`. Raise to keep the model in use."""
+
     def on_model(self) -> None:
         """`arm` is new, maybe not for the first time. Compile here. Raise to refuse the model."""
 
@@ -71,6 +74,7 @@ class ModelNode(BaseNode):
             return
         try:
             arm = arm_from_text(self.settings, message.data)
+            self.before_model(arm)
         except KinematicsError as error:  # A model that works is kept.
             self._no_model = f"a usable robot_description: {error}"
             raise

@@ -17,7 +17,7 @@ _KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: 
 
 @dataclass(frozen=True)
 class Parameter:
-    """One setting. Its type is its default's; a tuple is a list of `items`.
+    """One setting. Its type is its default's; a tuple is a list of `items`, and None one of them.
 
     A `live` one may change while the node runs. `<name>` in `name` stands for any word, which
     makes a family such as "frames.<name>.xyz".
@@ -37,6 +37,8 @@ class Parameter:
         """`value` in this parameter's type: 100 serves for 100.0, and one item for a list."""
         if value is None:
             return self.default
+        if self.default is None:
+            return self._check_one(value, self.items, name)
         if not isinstance(self.default, tuple):
             return self._check_one(value, type(self.default), name)
         if isinstance(value, str | int | float):

@@ -1,7 +1,6 @@
 """Stands in for a driver and its controllers, for any model."""
 
 import sys
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from trajectory_msgs.msg import JointTrajectory
 
 from ..arrays import Array, checked
 from ..control.plant import Plant
+from ..dynamics import forward_dynamics, gravity_torques
 from ..errors import KinematicsError
 from ..loaders.urdf_writer import to_urdf
 from ..ready_pose import ready_pose
@@ -20,6 +20,7 @@ from .messages import doubles
 from .parameters import Parameter
 from .qos import LATCHED
 from .running import run
+from .trajectories import joint_columns, read_trajectory
 
 _ARRAY = "std_msgs/Float64MultiArray"
 _LONGEST_STEP = 0.1  # s; after a stall or a jump of the clock, time is skipped
@@ -37,12 +38,15 @@ class SimulatedArm(ModelNode):
         Parameter("noise", 0.0, "The readings' standard deviation, rad or m.", 0, 1),
         Parameter("sag", 0.0, "How far a joint settles below its command, rad or m.", 0, 1),
         Parameter("wrap", False, "Report continuous joints between -π and π, as Kinova does."),
+        Parameter("firmware_cancels_gravity", False, "Add the model's weight to effort commands."),
+        Parameter("unknown_payload", 0.0, "A mass at the tip that the URDF lacks, kg.", 0, 1e4),
     )
     PORTS = (
         Port("out", "joint_states", "sensor_msgs/JointState", "Joints off the chain stay at 0."),
         Port("out", "robot_description", "std_msgs/String", "If a parameter gave the model."),
         Port("in", "~/position_commands", _ARRAY, "As a forward position controller."),
         Port("in", "~/velocity_commands", _ARRAY, "As a forward velocity controller."),
+        Port("in", "~/effort_commands", _ARRAY, "As a forward effort controller. No friction."),
         Port("in", "~/joint_trajectory", "trajectory_msgs/JointTrajectory", "Starts on arrival."),
     )
 
@@ -51,6 +55,7 @@ class SimulatedArm(ModelNode):
         self._states = self.advertise(JointState, "joint_states")
         self.subscribe(Float64MultiArray, "~/position_commands", self._on_position)
         self.subscribe(Float64MultiArray, "~/velocity_commands", self._on_velocity)
+        self.subscribe(Float64MultiArray, "~/effort_commands", self._on_effort)
         self.subscribe(JointTrajectory, "~/joint_trajectory", self._on_trajectory)
         self.start()
         if self.urdf:
@@ -60,12 +65,17 @@ class SimulatedArm(ModelNode):
 
     def on_model(self) -> None:
         arm, settings = self.arm, self.settings
-        self._order = self._columns(settings["joints"] or arm.joint_names)
+        self._order = joint_columns(arm, settings["joints"] or arm.joint_names, "joints")
         start = ready_pose(arm)
         if settings["initial_positions"]:
             start = self._ordered("initial_positions", settings["initial_positions"])
         faults = {name: settings[name] for name in ("lag", "noise", "sag", "wrap")}
-        self.plant = Plant(arm, start, **faults)
+        mass = settings["unknown_payload"]
+        self.plant = Plant(arm.with_payload(mass) if mass else arm, start, **faults)
+        self._effort = np.zeros(arm.dof)
+        if arm.moving_mass:  # compiles
+            gravity_torques(arm, start)
+            forward_dynamics(arm.with_rotor_inertia(1), start, start, start, rotor_inertia=True)
         self._trajectory: tuple[Array, Array] | None = None
         self._time = self.now()
         independent = (name for name, d in arm.description.drivers.items() if name == d.joint)
@@ -78,13 +88,6 @@ class SimulatedArm(ModelNode):
             return self.urdf.decode("utf-8-sig") if isinstance(self.urdf, bytes) else self.urdf
         except UnicodeDecodeError:
             return to_urdf(self.arm)
-
-    def _columns(self, names: Sequence[str]) -> list[int]:
-        """Where each joint of the chain is among `names`."""
-        if sorted(names) != sorted(self.arm.joint_names):
-            wanted = ", ".join(self.arm.joint_names)
-            raise KinematicsError(f"the joints must be {wanted}, in any order; got {names!r:.500}")
-        return [list(names).index(name) for name in self.arm.joint_names]
 
     def _ordered(self, name: str, values: Any) -> Array:
         return checked(name, values, (self.arm.dof,))[self._order]
@@ -99,14 +102,22 @@ class SimulatedArm(ModelNode):
         self.plant.command_velocity(self._ordered("the velocity command", message.data))
         self._trajectory = None
 
+    def _on_effort(self, message: Float64MultiArray) -> None:
+        self.require_model()
+        self._effort = self._ordered("the effort command", message.data)
+        self._apply_effort()
+        self._trajectory = None
+
+    def _apply_effort(self) -> None:
+        cancels = self.settings["firmware_cancels_gravity"]
+        firmware = gravity_torques(self.arm, self.plant.q) if cancels else 0.0
+        self.plant.command_effort(self._effort + firmware)
+
     def _on_trajectory(self, message: JointTrajectory) -> None:
-        dof, points = self.require_model().dof, message.points
-        columns = self._columns(message.joint_names)
-        path = checked("the trajectory", [p.positions for p in points], (len(points), dof))
-        times = [p.time_from_start.sec + 1e-9 * p.time_from_start.nanosec for p in points]
+        times, path, _, _ = read_trajectory(self.require_model(), message)
         if times[0] < 0 or (np.diff(times) <= 0).any():
             raise KinematicsError("a trajectory's time_from_start must rise from 0 or more")
-        path = np.vstack([self.plant.measure()[0], path[:, columns]])
+        path = np.vstack([self.plant.measure()[0], path])
         self._trajectory = self.now() + np.array([-1e-9, *times]), path
 
     def _step(self) -> None:
@@ -116,11 +127,16 @@ class SimulatedArm(ModelNode):
         if self._trajectory:
             times, path = self._trajectory
             self.plant.command_position([np.interp(self._time, times, joint) for joint in path.T])
+        if self.plant.tau is not None:
+            self._apply_effort()
         self.plant.advance(min(max(self._time - before, 1e-6), _LONGEST_STEP))
         q, qd = self.plant.measure()
         self._message.header.stamp = self.get_clock().now().to_msg()
         self._message.position = doubles(np.concatenate([q, self._rest]))
         self._message.velocity = doubles(np.concatenate([qd, self._rest]))
+        if self.arm.moving_mass:  # A servo's effort is taken to be the weight that it holds.
+            tau = gravity_torques(self.plant.arm, q) if self.plant.tau is None else self.plant.tau
+            self._message.effort = doubles(np.concatenate([tau, self._rest]))
         self._states.publish(self._message)
 
 

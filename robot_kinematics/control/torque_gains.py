@@ -1,0 +1,45 @@
+"""The spring and the damper of a torque controller."""
+
+from numpy.typing import ArrayLike
+
+from ..arrays import Array
+from ..dynamics import mass_matrix
+from ..errors import KinematicsError
+from ..model import Arm
+from .torque_limits import joint_values
+
+_BANDWIDTH = 15.0  # rad/s
+_PHASE = 0.15  # the most bandwidth times period; the loop then bears a delay of three periods
+_SMOOTHING = 0.05  # the weight of each new interval in the mean period
+
+
+class TorqueGains:
+    """K error + D rate, for `stiffness` K and `damping` D: one number, or one for each joint.
+
+    Without them, K = w^2 M(q) and D = 2 w M(q), which damps every joint of any arm critically.
+    w is 15 rad/s, or less if states come at under 100 Hz.
+    """
+
+    def __init__(
+        self, arm: Arm, period: float, stiffness: ArrayLike | None, damping: ArrayLike | None
+    ) -> None:
+        self.period = period  #: the mean time between states
+        self._arm = arm
+        self.set(stiffness, damping)
+
+    def set(self, stiffness: ArrayLike | None, damping: ArrayLike | None) -> None:
+        if damping is None and stiffness is not None:
+            raise KinematicsError("a stiffness needs a damping to match; set that first")
+        K = None if stiffness is None else joint_values(self._arm, "stiffness", stiffness)
+        D = None if damping is None else joint_values(self._arm, "damping", damping)
+        self._stiffness, self._damping = K, D
+
+    def observe(self, dt: float) -> None:
+        self.period += _SMOOTHING * (min(max(dt, 1e-5), 0.2) - self.period)
+
+    def torques(self, arm: Arm, q: Array, error: Array, rate: Array) -> Array:
+        K, D = self._stiffness, self._damping
+        if K is not None and D is not None:
+            return K * error + D * rate
+        M, w = mass_matrix(arm, q, True), min(_BANDWIDTH, _PHASE / self.period)
+        return M @ (w * w * error + 2 * w * rate) if D is None else M @ (w * w * error) + D * rate

@@ -1,0 +1,63 @@
+"""Keeps torque commands within effort and rate limits, giving up the arm's weight last."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..arrays import Array
+from ..errors import KinematicsError
+from ..model import Arm
+from ..plausibility import implausibilities
+
+_RISE_TIME = 0.1  # s from zero to the effort limit, unless a rate is given
+
+
+def joint_values(arm: Arm, name: str, given: ArrayLike) -> Array:
+    """One number or one for each joint, as one for each. All must be finite and above 0."""
+    values = np.array(list(arm.per_joint(name, given).values()))
+    if len(values) != arm.dof or not (np.isfinite(values) & (values > 0)).all():
+        raise KinematicsError(f"{name} needs a finite number above 0 for every joint")
+    return values
+
+
+def check_commandable(arm: Arm) -> None:
+    """Raise unless torques from this model may be sent to a real arm."""
+    if not arm.moving_mass:
+        raise KinematicsError(f"{arm.name!r} has no masses; add <inertial> tags to its URDF")
+    if faults := implausibilities(arm):
+        raise KinematicsError(f"will not command torques: {faults[0]}")
+    if unknown := [joint.name for joint in arm.joints if joint.max_effort == np.inf]:
+        raise KinematicsError(
+            f"will not command torques: these joints have no effort limit: {', '.join(unknown)}. "
+            "Give one in the URDF, or as max_effort"
+        )
+
+
+class TorqueLimits:
+    """Each limit scales all joints alike: cutting one alone would swing those coupled to it."""
+
+    def __init__(self, arm: Arm, max_rate: ArrayLike | None) -> None:
+        self.effort = arm.max_effort
+        self._rate = arm.max_effort / _RISE_TIME
+        if max_rate is not None:
+            self._rate = joint_values(arm, "max_torque_rate", max_rate)
+        self.last: Array | None = None  #: the latest command
+        self.saturated = False  #: whether an effort limit cut it
+
+    def command(self, weight: Array, rest: Array, firmware: Array | float, dt: float) -> Array:
+        """What to send so that the joints apply weight + rest, if the firmware adds its share."""
+        limit = self.effort
+        total = weight + rest
+        self.saturated = bool((np.abs(total) > limit).any())
+        if self.saturated:
+            weight = np.clip(weight, -limit, limit)
+            room = limit - np.sign(rest) * weight
+            share = np.divide(room, np.abs(rest), np.ones(len(rest)), where=np.abs(rest) > room)
+            total = weight + share.min() * rest
+        tau = np.minimum(np.maximum(total - firmware, -limit), limit)
+        if self.last is not None:
+            change = tau - self.last
+            needed = (np.abs(change) / self._rate).max()
+            if needed > dt:
+                tau = self.last + change * (dt / needed)
+        self.last = tau
+        return tau.copy()

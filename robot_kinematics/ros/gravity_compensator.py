@@ -1,0 +1,221 @@
+"""Publishes gravity torques and the external wrench, and commands torques if asked to."""
+
+import sys
+from typing import Any
+
+import numpy as np
+from geometry_msgs.msg import WrenchStamped
+from rclpy.parameter import Parameter as RosParameter
+from sensor_msgs.msg import JointState
+from std_msgs.msg import Float64MultiArray
+
+from ..arrays import Array
+from ..control.fade import Fade
+from ..dynamics import gravity_torques
+from ..errors import KinematicsError
+from ..model import Arm
+from ..plausibility import grams, implausibilities, millimetres
+from ..statics import estimate_wrench
+from .arm_node import SILENCE, ArmNode
+from .base_node import Port
+from .messages import doubles
+from .parameters import Parameter
+from .running import run
+from .torque_output import TorqueOutput
+
+_PAYLOAD = ("mass", "centre", "inertia", "frame")
+
+
+class GravityCompensator(ArmNode):
+    """It commands nothing until `effort_topic` is set."""
+
+    NAME = "gravity_compensator"
+    PARAMETERS = (
+        Parameter(
+            "payload.mass", 0.0, "What the arm carries beyond its model, kg.", 0, 1e5, live=True
+        ),
+        Parameter(
+            "payload.centre", (0.0,) * 3, "Its centre of mass, m.", -10, 10, length=3, live=True
+        ),
+        Parameter(
+            "payload.inertia", (), "xx, xy, xz, yy, yz, zz there, kg m².", length=6, live=True
+        ),
+        Parameter("payload.frame", "", "The frame of both. Empty: the tip.", live=True),
+        Parameter("ramp_time", 1.0, "How long torques and payloads take to blend in, s.", 0.05, 30),
+        Parameter(
+            "effort_scale", (1.0,), "N m for a unit of reported effort, for all or each joint."
+        ),
+        *TorqueOutput.PARAMETERS,
+    )
+    PORTS = (
+        Port("out", "~/torques", "sensor_msgs/JointState", "`effort` holds the arm and payload."),
+        Port(
+            "out",
+            "~/external_wrench",
+            "geometry_msgs/WrenchStamped",
+            "What the world exerts at the tip, in its axes, if the driver measures efforts.",
+        ),
+        Port(
+            "out",
+            "~/hidden_wrenches",
+            "std_msgs/Float64MultiArray",
+            "Six numbers for each direction that this pose hides from that estimate.",
+        ),
+        Port("service", "~/set_payload", "robot_kinematics_interfaces/SetPayload", "Blends it in."),
+        *TorqueOutput.PORTS,
+    )
+
+    _bare: Arm
+    _loaded: Arm
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self._torques = self.advertise(JointState, "~/torques")
+        self._wrenches = self.advertise(WrenchStamped, "~/external_wrench")
+        self._hidden = self.advertise(Float64MultiArray, "~/hidden_wrenches")
+        self.output = TorqueOutput(self) if self.settings["effort_topic"] else None
+        self._refusal = ""
+        self._time = 0.0
+        self.start()
+        try:
+            from robot_kinematics_interfaces.srv import SetPayload
+        except ImportError:
+            self.get_logger().warning(
+                "robot_kinematics_interfaces is not built, so there is no set_payload service; "
+                "the payload.* parameters do the same"
+            )
+        else:
+            self.serve(SetPayload, "~/set_payload", self._set_payload)
+
+    def before_model(self, arm: Arm) -> None:
+        if self.output and self.output.engaged:  # The arm is in our hands: keep what holds it.
+            self.output.check(arm)
+            self.output.use(arm, self._with_payload(arm), blend=True)
+
+    def on_model(self) -> None:
+        arm, q = self.arm, np.zeros(self.arm.dof)
+        self._bare, self._loaded = arm, self._with_payload(arm)
+        estimate_wrench(arm, q, gravity_torques(arm, q), q)  # compiles
+        scale = arm.per_joint("effort_scale", self.settings["effort_scale"])
+        self._scale = np.array(list(scale.values()))
+        self._fade = Fade(arm.dof)
+        self._message, self._wrench = JointState(name=arm.joint_names), WrenchStamped()
+        self._wrench.header.frame_id = arm.tip
+        robot = arm.description
+        mounts = [robot.drivers[j.name] for j in robot.path_to(arm.base) if j.moves]
+        self._mounts = {driver.joint for driver in mounts if driver.multiplier}
+        if not self.output:
+            for fault in implausibilities(arm):
+                self.get_logger().warning(fault)
+        elif not self.output.engaged:
+            self.output.start(arm, self._loaded)
+
+    def on_settings(self, changes: dict[str, Any]) -> None:
+        payload = any(name.startswith("payload.") for name in changes)
+        if payload and not all(name.startswith("payload.") for name in changes):
+            raise KinematicsError("set the payload apart from the mode and the gains")
+        self.require_model()
+        if payload:
+            self._use_payload(self._bare, blend=True)
+        elif self.output and self.output.controller:
+            self.output.tune(self.output.controller)
+        elif self.output:
+            self.output.start(self._bare, self._loaded)
+
+    def waiting_for(self) -> str:
+        if lack := super().waiting_for():
+            return lack
+        if unheard := self._mounts.difference(self.states.others):
+            return f"positions of {', '.join(sorted(unheard))}, on which the arm stands"
+        return self._refusal or (self.output.problem if self.output else "")
+
+    def on_state(self) -> None:
+        age = self.state_age()
+        if age > SILENCE or not self._mounts.issubset(self.states.others):
+            return
+        if (arm := self.current_arm()) is not self._bare:
+            self._use_payload(arm, blend=False)
+        q, now = self.states.q, self.now()
+        self._fade.advance(max(now - self._time, 0.0))
+        self._time = now
+        try:
+            if self.output and age <= self.settings["effort_timeout"]:
+                self._command(self.output, q)
+        finally:
+            self._publish(q)
+
+    def on_shutdown(self) -> None:
+        if self.output:
+            self.output.stop()
+
+    def stopping(self) -> bool:
+        return bool(self.output and self.output.stopping())
+
+    def _command(self, output: TorqueOutput, q: Array) -> None:
+        if (qd := self.states.qd) is None:
+            return
+        try:
+            output.step(q, qd, None if output.engaged else self._efforts())
+        except KinematicsError as error:
+            self._refusal = "" if output.engaged else f"a load that it can hold: {error}"
+            raise
+        self._refusal = ""
+
+    def _publish(self, q: Array) -> None:
+        if self._torques.get_subscription_count():
+            self._message.header.stamp = self.stamp()
+            self._message.position = doubles(q)
+            self._message.effort = doubles(gravity_torques(self._loaded, q) + self._fade.offset)
+            self._torques.publish(self._message)
+        wanted = self._wrenches.get_subscription_count() or self._hidden.get_subscription_count()
+        if wanted and (efforts := self._efforts()) is not None:
+            tau, tip = efforts - self._fade.offset, self.arm.tip
+            found = estimate_wrench(self._loaded, q, tau, self.states.qd, expressed_in=tip)
+            f, n = self._wrench.wrench.force, self._wrench.wrench.torque
+            f.x, f.y, f.z, n.x, n.y, n.z = found.wrench.tolist()
+            self._wrench.header.stamp = self.stamp()
+            self._wrenches.publish(self._wrench)
+            if self._hidden.get_subscription_count():
+                self._hidden.publish(Float64MultiArray(data=doubles(found.hidden)))
+
+    def _efforts(self) -> Array | None:
+        """The measured torques. A driver that measures none may report zeros."""
+        efforts = self.states.effort
+        return efforts * self._scale if efforts is not None and efforts.any() else None
+
+    def _with_payload(self, arm: Arm) -> Arm:
+        mass, centre, inertia, frame = (self.settings[f"payload.{key}"] for key in _PAYLOAD)
+        loaded = arm.with_payload(mass, centre, inertia or None, frame or None)
+        for check in (millimetres, grams):
+            if (fault := check(loaded)) and not check(arm):
+                raise KinematicsError(f"with this payload, {fault}")
+        if np.linalg.norm(centre) > max(1.0, arm.length):
+            raise KinematicsError(f"the payload's centre {centre} is too far off; it is in metres")
+        return loaded if mass else arm
+
+    def _use_payload(self, arm: Arm, blend: bool) -> None:
+        loaded = self._with_payload(arm)
+        if self.output:
+            self.output.use(arm, loaded, blend)
+        if blend and self.states.complete:
+            q, self._time = self.states.q, self.now()
+            change = gravity_torques(self._loaded, q) - gravity_torques(loaded, q)
+            self._fade.add(change, self.settings["ramp_time"])
+        self._bare, self._loaded = arm, loaded
+
+    def _set_payload(self, request: Any, response: Any) -> None:
+        centre = [request.centre.x, request.centre.y, request.centre.z]
+        values = (request.mass, centre, [float(x) for x in request.inertia], request.frame)
+        changes = [RosParameter(f"payload.{k}", value=v) for k, v in zip(_PAYLOAD, values)]
+        result = self.set_parameters_atomically(changes)
+        if not result.successful:
+            raise KinematicsError(result.reason)
+        response.success = True
+
+
+def main() -> int:
+    return run(GravityCompensator)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,316 @@
+"""The torque controller in a loop with MuJoCo, each command arriving one period late."""
+
+import numpy as np
+import pytest
+from arms import each_shared, shared_arm, shared_path
+from mujoco_arm import MujocoArm
+from numpy.testing import assert_allclose
+
+import robot_kinematics as rk
+from robot_kinematics import TorqueStatus as Status
+from robot_kinematics.control.plant import Plant
+from robot_kinematics.ready_pose import ready_pose
+
+PANDA = rk.load("panda")
+HOME = np.array([0.2, -0.4, 0.1, -2.0, 0.1, 1.7, 0.6])
+WALL = '<link name="wall"/><joint name="mount" type="fixed"><parent link="wall"/>'
+WALL += '<child link="{}"/><origin rpy="1.5707963 0 0.3"/></joint></robot>'
+
+
+class Loop:
+    """`true` is the arm that MuJoCo moves. It starts held, and measures its efforts."""
+
+    def __init__(self, arm=PANDA, q=HOME, true=None, firmware=False, period=0.002, **options):
+        self.arm, self.period, self.firmware = arm, period, firmware
+        self.plant = MujocoArm(options.pop("text", 0) or rk.to_urdf(true or arm), arm, q)
+        options.setdefault("firmware_cancels_gravity", firmware)
+        self.controller = rk.TorqueController(arm, period, **options)
+        self.effort = rk.gravity_torques(true or arm, q)
+        self.tau = self.effort - firmware * rk.gravity_torques(arm, q)
+        self.status, self.sent = None, []
+
+    def run(self, seconds, push=0.0, blind=False, clamped=False):
+        """The joint positions on the way. Every command must be within the limits."""
+        plant, arm, path = self.plant, self.arm, []
+        for _ in range(round(seconds / self.period)):
+            path.append(plant.q)
+            step = self.controller.step
+            tau, self.status, _ = (
+                self.controller.step_blind()
+                if blind
+                else step(plant.q, plant.qd, None, self.effort)
+            )
+            own = self.firmware * rk.gravity_torques(arm, plant.q)
+            if not clamped:
+                plant.advance(self.tau + own + push, self.period)
+            self.tau = tau
+            self.sent.append(tau)
+        assert (np.abs(self.sent) <= arm.max_effort + 1e-9).all()
+        assert (np.abs(np.diff(self.sent, axis=0)) <= 10.001 * arm.max_effort * self.period).all()
+        return np.array(path)
+
+    def drift(self, seconds, **options):
+        """How far the tip gets from where it is, in metres."""
+        tips = rk.forward_kinematics(self.arm, self.run(seconds, **options))[:, :3, 3]
+        return np.linalg.norm(tips - tips[0], axis=1).max()
+
+    def settled(self):
+        self.run(1.5)
+        return self
+
+
+def swing(seconds=2.0, count=101, size=0.5):
+    times = np.linspace(0, seconds, count)
+    return times, HOME + size * np.sin(np.pi * times / seconds)[:, None] ** 4
+
+
+@pytest.mark.parametrize("name", ["panda", "ur5e"])
+def test_gravity_torques_alone_hold_a_vendors_arm_for_ten_seconds(name):
+    text, chain = shared_path(name).read_text(), shared_arm(name)
+    if name == "ur5e":  # MuJoCo would pin a link named "world" level.
+        text = text.replace('"world"', '"plate"').replace("</robot>", WALL.format("plate"))
+    arm = rk.load(text, base=chain.base, tip=chain.tip)
+    assert name == "panda" or abs(arm.gravity_in_base[2]) < 1e-5
+    loop = Loop(arm, ready_pose(arm), text=text, period=0.005).settled()
+    assert loop.status is Status.GUIDING
+    assert loop.drift(10) < 1e-3
+    for _ in range(2000):  # and with no damping either
+        loop.plant.advance(rk.gravity_torques(arm, loop.plant.q), 0.005)
+    tips = rk.forward_kinematics(arm, [ready_pose(arm), loop.plant.q])[:, :3, 3]
+    assert np.linalg.norm(tips[1] - tips[0]) < 1e-3
+
+
+@pytest.mark.parametrize("gains", [{}, {"stiffness": [300] * 4 + [30] * 3, "damping": 1.5}])
+def test_feed_forward_cuts_the_tracking_error_tenfold(gains):
+    errors, (times, path) = {}, swing()
+    for mode in ("pd", "feedforward"):
+        loop = Loop(mode=mode, **gains).settled()
+        loop.controller.follow(times, path)
+        errors[mode] = np.sqrt(np.mean((loop.run(2.0) - swing(count=1001)[1][1:]) ** 2))
+    assert errors["feedforward"] < errors["pd"] / 10
+
+
+@each_shared(lambda entry: entry["has_inertia"])
+@pytest.mark.parametrize("period", [0.004, 1 / 30])
+def test_default_gains_move_and_hold_every_vendors_arm(name, period):
+    arm = shared_arm(name)
+    arm = arm.with_limits(max_effort=np.minimum(arm.max_effort, 200))
+    start = ready_pose(arm)
+    goal, plant = np.clip(start + 0.2, arm.lower, arm.upper), Plant(arm, start, delay=period)
+    controller = rk.TorqueController(
+        arm, period, firmware_cancels_gravity=False, mode="feedforward", ramp_time=0.1
+    )
+    for step in range(round(4 / period)):
+        if step == round(0.3 / period):
+            controller.follow([1.5], [goal])
+        command = controller.step(*plant.measure(), effort=rk.gravity_torques(arm, start))
+        plant.command_effort(command.tau)
+        plant.advance(period)
+    assert command.status is Status.HOLDING
+    assert_allclose(plant.q, goal, atol=2e-3)
+
+
+def test_torques_ramp_from_zero_while_something_else_holds_the_arm():
+    loop = Loop()
+    loop.effort = None
+    loop.run(1.2, clamped=True)
+    share = np.array(loop.sent)[:, 3] / rk.gravity_torques(PANDA, HOME)[3]
+    assert share[0] < 1e-3 and share[-1] == 1 and np.diff(share).min() >= 0
+    assert np.diff(share).max() < 0.004
+
+
+@pytest.mark.parametrize(("scale", "most"), [(1, 1e-6), (50, 0.02), (-1, 0.02), (None, 0.02)])
+def test_taking_over_a_free_arm_does_not_drop_it(scale, most):
+    loop = Loop()
+    loop.effort = scale and scale * loop.effort
+    assert loop.drift(2.5) < most
+    assert loop.status is Status.GUIDING
+    assert_allclose(loop.plant.q, HOME, atol=3e-3)
+
+
+def test_only_the_payload_is_sent_if_the_firmware_cancels_gravity():
+    assert not np.any(Loop(firmware=True).run(0.1) - HOME > 1e-9)
+    loaded = PANDA.with_payload(1.5, (0, 0.02, 0.05))
+    loop = Loop(true=loaded, firmware=True)
+    loop.controller.set_payload(1.5, (0, 0.02, 0.05))
+    assert loop.drift(2) < 1e-5 and loop.status is Status.GUIDING
+    difference = rk.gravity_torques(loaded, HOME) - rk.gravity_torques(PANDA, HOME)
+    assert_allclose(loop.tau, difference, atol=1e-4)
+
+
+def test_an_arm_that_would_not_balance_is_held_until_it_does():
+    loop = Loop(true=PANDA.with_payload(1.0))
+    assert loop.drift(3) < 0.03 and loop.status is Status.UNBALANCED
+    assert loop.drift(5) < 3e-3 and loop.status is Status.UNBALANCED
+    loop.controller.set_payload(1.0)
+    before = len(loop.sent)
+    loop.run(2)
+    assert loop.status is Status.GUIDING and loop.drift(2) < 1e-3
+    assert np.abs(np.diff(loop.sent[before - 1 :], axis=0)).max() < 0.05
+
+
+@pytest.mark.parametrize("firmware", [True, False])
+def test_a_wrong_word_on_the_firmware_neither_lifts_nor_drops_the_arm_far(firmware):
+    loop = Loop(firmware=firmware, firmware_cancels_gravity=not firmware)
+    assert loop.drift(4) < 0.1 and loop.status is Status.UNBALANCED
+
+
+def test_a_guided_arm_yields_comes_to_rest_and_is_caught_if_thrown():
+    loop, push = Loop().settled(), np.eye(7)[0]
+    loop.run(1, 0.2 * push)
+    assert loop.status is Status.GUIDING and loop.plant.q[0] > HOME[0] + 0.1
+    loop.run(2.5)
+    assert np.abs(loop.plant.qd).max() < 0.01
+    loop.run(0.08, -30 * push)
+    assert loop.status is Status.BRAKING
+    loop.run(1.5)
+    assert loop.status is Status.GUIDING and loop.drift(1) < 1e-3
+
+
+def test_a_guided_arm_does_not_coast_into_a_limit():
+    loop = Loop(q=[2.7, *HOME[1:]]).settled()
+    loop.plant.data.qvel[0] = 1.2
+    assert loop.run(2)[:, 0].max() < PANDA.upper[0]
+
+
+def test_no_spring_is_left_when_another_controller_moved_the_arm():
+    loop = Loop()
+    for _ in range(100):
+        loop.plant.data.qpos[1] += 0.005
+        loop.run(0.01, clamped=True)
+    loop.run(10, clamped=True)
+    assert loop.status is Status.GUIDING
+    assert loop.drift(1) < 1e-4
+
+
+def moving(**options):
+    loop = Loop(mode="feedforward", **options).settled()
+    loop.controller.follow(*swing())
+    loop.run(0.66)
+    assert loop.status is Status.FOLLOWING and loop.plant.qd.min() > 0.9
+    return loop
+
+
+def test_without_states_it_brakes_by_the_model_then_sends_a_constant_weight():
+    loop = moving()
+    loop.plant.model.dof_frictionloss[:] = 0.3  # With none, a constant torque balances no arm.
+    loop.plant.model.dof_solimp[:, :2] = 0.9999  # or MuJoCo lets it creep
+    start = loop.plant.q
+    loop.run(0.4, blind=True)
+    assert loop.status is Status.BLIND and np.abs(loop.plant.qd).max() < 0.3
+    assert_allclose(loop.tau, rk.gravity_torques(PANDA, loop.plant.q), atol=1.0)
+    assert (loop.sent[-1] == loop.sent[-50]).all()
+    path = loop.run(2)
+    assert loop.status is Status.ABORTED  # and the trajectory does not resume
+    assert np.abs(path - path[0]).max() < 0.03 and np.abs(path - start).max() < 0.2
+
+
+@pytest.mark.parametrize("mode", ["gravity", "pd"])
+def test_a_mode_change_brakes_first(mode):
+    loop = moving()
+    loop.controller.set_mode(mode)
+    path = loop.run(1.5)
+    assert np.abs(path - path[0]).max() < 0.1 and np.abs(loop.plant.qd).max() < 0.01
+    assert loop.status is (Status.GUIDING if mode == "gravity" else Status.HOLDING)
+
+
+@pytest.mark.parametrize("firmware", [True, False])
+def test_stopping_ends_at_rest_with_the_weight_alone(firmware):
+    loop = moving(firmware=firmware)
+    loop.controller.stop()
+    loop.run(1)
+    assert loop.status is Status.STOPPED and np.abs(loop.plant.qd).max() < 0.01
+    assert_allclose(loop.tau, (not firmware) * rk.gravity_torques(PANDA, loop.plant.q), atol=1e-3)
+    with pytest.raises(rk.KinematicsError):
+        loop.controller.follow([1], [HOME])
+
+
+def test_a_blocked_arm_abandons_its_trajectory_and_does_not_spring():
+    loop = Loop(mode="pd").settled()
+    loop.controller.follow([2.0], [HOME + 0.6])
+    loop.run(2.5, clamped=True)
+    assert loop.status is Status.ABORTED and loop.drift(1) < 1e-3
+
+
+def test_a_false_reading_moves_nothing():
+    loop = Loop(mode="pd").settled()
+    for _ in range(10):  # as from a joint_state_publisher beside the driver
+        command = loop.controller.step(np.zeros(7), np.zeros(7))
+        assert command.status is Status.BLIND
+        assert loop.drift(0.1) < 1e-6
+
+
+def test_saturation_keeps_the_weight():
+    loop = Loop(mode="pd")
+    loop.controller.gains.set(1e4, 1)
+    loop.run(1.2, clamped=True)
+    loop.plant.data.qpos[0] += 0.05
+    loop.run(0.5, clamped=True)
+    assert_allclose(loop.tau, [-87, *rk.gravity_torques(PANDA, HOME)[1:]], atol=1e-9)
+
+
+def test_a_wrapped_joint_is_held_across_pi():
+    arm = rk.load("planar2").with_limits(lower=-np.inf, upper=np.inf)
+    plant = Plant(arm, [3.0, 1.0], wrap=True)
+    controller = rk.TorqueController(arm, 0.004, firmware_cancels_gravity=False, mode="pd")
+    for step in range(900):
+        if step == 300:
+            controller.follow([1.0], [[3.5 - 2 * np.pi, 1.0]])
+        plant.command_effort(controller.step(*plant.measure()).tau)
+        plant.advance(0.004)
+    assert_allclose(plant.q, [3.5, 1.0], atol=1e-3)
+
+
+def test_waypoints_are_not_overshot_and_given_derivatives_are_met():
+    from robot_kinematics.control.joint_spline import spline_from
+
+    rest = (HOME, np.zeros(7), np.zeros(7))
+    points = HOME + np.array([[0.5], [0.5], [0.6], [0.0]])
+    q = spline_from(PANDA, rest, [1, 2, 4, 5], points).samples()[1][0] - HOME
+    assert q.min() > -1e-12 and q.max() < 0.6 + 1e-12
+    rates = np.array([[0.2], [0.1], [-0.1], [0.0]]) * np.ones(7)
+    spline = spline_from(PANDA, rest, [1, 2, 4, 5], points, rates, -rates)
+    for time in (2 - 1e-10, 2 + 1e-10):
+        assert_allclose(spline.at(time), [points[1], rates[1], -rates[1]], atol=1e-7)
+
+
+@pytest.mark.parametrize(
+    ("points", "message"),
+    [
+        (([0.0, 1.0], [HOME + 0.1, HOME]), "from its position"),
+        (([0.0], [HOME]), "give it time"),
+        (([1.0, 1.0], [HOME, HOME]), "rise"),
+        (([9.0], [HOME + 3]), "position of"),
+        (([0.2], [HOME + 0.5]), "slow it down"),
+        (([1.0], [HOME], [np.ones(7)]), "end at rest"),
+        (([1.0], [HOME * np.nan]), "finite"),
+        (([1.0], [HOME[:6]]), "shape"),
+        ((np.arange(1, 20_000), [HOME]), "1 to 10000"),
+    ],
+)
+def test_a_bad_trajectory_is_refused_and_the_arm_stays_held(points, message):
+    controller = rk.TorqueController(PANDA, 0.1, firmware_cancels_gravity=False, mode="pd")
+    for _ in range(12):
+        controller.step(HOME, np.zeros(7))
+    with pytest.raises(rk.KinematicsError, match=message):
+        controller.follow(*points)
+    assert controller.step(HOME, np.zeros(7)).status is Status.HOLDING
+
+
+@pytest.mark.parametrize(
+    ("arm", "options", "message"),
+    [
+        (PANDA, {"firmware_cancels_gravity": None}, "a wrong guess"),
+        (PANDA, {"stiffness": 100}, "needs a damping"),
+        (PANDA, {"damping": [1, 2]}, "one for each"),
+        (PANDA, {"mode": "limp"}, "choose one of"),
+        (PANDA.with_limits(max_effort=np.inf), {}, "no effort limit"),
+        (PANDA.with_limits(max_effort=20), {}, "needs up to"),
+        (PANDA.with_inertial_parameters(PANDA.inertial_parameters * 1000), {}, "grams"),
+        (PANDA.with_frame("far", xyz=(0, 0, 200), tip=True), {}, "millimetres"),
+        (PANDA.with_payload(1, inertia=(900, 900, 900)), {}, "square millimetres"),
+    ],
+)
+def test_it_will_not_command_with_an_unfit_model_or_settings(arm, options, message):
+    with pytest.raises(rk.KinematicsError, match=message):
+        rk.TorqueController(arm, 0.002, **{"firmware_cancels_gravity": False, **options})
