@@ -39,6 +39,8 @@ _LONGEST_STOP = 2.0  # s
 
 
 class TorqueStatus(enum.Enum):
+    """What the controller is doing. Each value says it in words."""
+
     RAMPING = "holding while torques blend in"
     GUIDING = "weightless: move it by hand"
     HOLDING = "holding"
