@@ -1,8 +1,14 @@
 <?xml version="1.0"?>
 <!-- Unimation PUMA 560, from the DH table and masses published by Corke and Armstrong-Helouvry.
-     As published, the inertias of links 1 and 3 are no real body's. Speeds and efforts are unknown. -->
+     As published, the inertias of links 1 and 3 are no real body's. Speeds and efforts are unknown.
+     The shapes are a sketch, not the maker's. -->
 <robot name="puma560">
-  <link name="base_link" />
+  <link name="base_link">
+    <collision>
+      <origin xyz="0 0 0.285" />
+      <geometry><cylinder radius="0.085" length="0.57" /></geometry>
+    </collision>
+  </link>
   <joint name="joint1" type="revolute">
     <parent link="base_link" />
     <child link="link1" />
@@ -15,6 +21,10 @@
       <mass value="0" />
       <inertia ixx="0" ixy="0" ixz="0" iyy="0" iyz="0" izz="0.35" />
     </inertial>
+    <collision>
+      <origin xyz="0 -0.045 0.672" rpy="1.5707963267949 0 0" />
+      <geometry><cylinder radius="0.085" length="0.26" /></geometry>
+    </collision>
   </link>
   <joint name="joint2" type="revolute">
     <parent link="link1" />
@@ -29,6 +39,10 @@
       <mass value="17.4" />
       <inertia ixx="0.13" ixy="0" ixz="0" iyy="0.524" iyz="0" izz="0.539" />
     </inertial>
+    <collision>
+      <origin xyz="0.14 0 0.245" />
+      <geometry><box size="0.7 0.2 0.1" /></geometry>
+    </collision>
   </link>
   <joint name="joint3" type="revolute">
     <parent link="link2" />
@@ -43,6 +57,10 @@
       <mass value="4.8" />
       <inertia ixx="0.066" ixy="0" ixz="0" iyy="0.0125" iyz="0" izz="0.086" />
     </inertial>
+    <collision>
+      <origin xyz="0 0 0.13" />
+      <geometry><box size="0.1 0.08 0.46" /></geometry>
+    </collision>
   </link>
   <joint name="joint4" type="revolute">
     <parent link="link3" />
@@ -57,6 +75,10 @@
       <mass value="0.82" />
       <inertia ixx="0.0018" ixy="0" ixz="0" iyy="0.0018" iyz="0" izz="0.0013" />
     </inertial>
+    <collision>
+      <origin xyz="0 0 0.385" />
+      <geometry><cylinder radius="0.04" length="0.05" /></geometry>
+    </collision>
   </link>
   <joint name="joint5" type="revolute">
     <parent link="link4" />
@@ -71,6 +93,10 @@
       <mass value="0.34" />
       <inertia ixx="0.0003" ixy="0" ixz="0" iyy="0.0003" iyz="0" izz="0.0004" />
     </inertial>
+    <collision>
+      <origin xyz="0 0 0" />
+      <geometry><sphere radius="0.035" /></geometry>
+    </collision>
   </link>
   <joint name="joint6" type="revolute">
     <parent link="link5" />
