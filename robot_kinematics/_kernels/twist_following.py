@@ -26,6 +26,7 @@ from .twist_layout import (
     TURNS,
     UNIT,
     WAITING,
+    WAY_OUT,
     WINDOW,
     WRAPS,
     Q,
@@ -49,7 +50,7 @@ def start_at(memory: Pointer, q: Pointer) -> None:
     for index in (Q, OUTPUT, LOW, HIGH):
         assign(plane(memory, index), q, 1.0, n)
     clear(plane(memory, QD), n)
-    clear(plane(memory, PLANES), n * int(memory[WINDOW]))
+    clear(plane(memory, WAY_OUT), n * (PLANES - WAY_OUT + int(memory[WINDOW])))
 
 
 @inline

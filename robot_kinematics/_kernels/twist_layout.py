@@ -51,7 +51,9 @@ READING = 10  # with whole turns added where it wrapped
 TURNS = 11  # what was added
 LOW, HIGH = 12, 13  # the range of recent outputs, where a lagging arm may be
 GOAL = 14  # where the output returns to after a stall
-PLANES = 15
+WAY_OUT = 15  # dimensionless: the motion that leads out of a singularity
+LEAD = 16  # dimensionless: the last cycle's joint lead, without that
+PLANES = 17
 
 # Commands.
 TWIST, POSE, JOG, BLIND = range(4)  # BLIND is a twist with no readings

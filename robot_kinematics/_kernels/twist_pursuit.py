@@ -28,8 +28,11 @@ from .twist_layout import (
     ACCELERATION,
     ACCELERATION_LIMIT,
     APPROACH,
+    COLLISION,
     FREE,
     HAS_TARGET,
+    JOINT_LIMIT,
+    LEAD,
     LOCKED,
     MAX_ANGULAR,
     MAX_LINEAR,
@@ -51,12 +54,13 @@ from .twist_layout import (
     TWIST_AXES,
     UNIT,
     UNREACHABLE,
+    WAY_OUT,
     Q,
     plane,
 )
 from .twist_limits import PLANNED, approach, stopping_rate, stopping_time
 from .twist_rates import Obstacles, allowed_rate
-from .twist_singular import joint_lead
+from .twist_singular import calming_time, joint_lead, take_way_out
 from .twist_spare import add_spare_motion
 from .twist_target import drop_tier, place_target, pose_error, speed_ratio, turned
 from .twist_task import Task, factor_task, keep_controlled, set_axis, solve
@@ -157,6 +161,7 @@ def _lead(
     the edge loses only its outward part.
     """
     excess, motion, size = stack(0.0, 6), stack(0.0, 6), inner(e, e, 6)
+    take_way_out(memory, chain, task, e)
     edge = joint_lead(memory, chain, task, e, direction, d, excess)
     same = edge * clip((inner(direction, at(memory, APPROACH), 6) - 0.965) / 0.02, 0.0, 1.0)
     outward = inner(excess, direction, 6)
@@ -248,16 +253,20 @@ def pursue(
             status = SINGULARITY + STATUSES * _weakest_joint(task)
     else:
         solve(task, e, threshold, d)
+        clear(plane(memory, WAY_OUT), n)
         if kind != POSE and commanded > 0.0:
             assign(at(memory, APPROACH), direction, 1.0, 6)
+    assign(plane(memory, LEAD), d, 1.0, n)
+    add_to(plane(memory, LEAD), plane(memory, WAY_OUT), -1.0, n)
     if n > task.rank:
         add_spare_motion(memory, chain, task, least, sqrt(inner(e, e, 6)), d)
 
     rate = kept = 0.0
+    blocked = False
     if abs(d[largest_at(d, n)]) > 1e-10:
         tool_motion(chain, d, motion, curvature)
         solve(task, curvature, threshold, velocity)
-        delay = _POSE_TIME if kind == POSE else 0.5 * dt
+        delay = _POSE_TIME if kind == POSE else 0.5 * dt + calming_time(memory, least)
         worst, bent, bent_joint = 1e-100, 1e-100, 0
         for j in range(n):
             limit = plane(memory, ACCELERATION)[j] / unit[j]
@@ -284,7 +293,10 @@ def pursue(
             status = status if hindered or reason == OK else reason
         elif capped < free and (kind == POSE or backlog < 1.0) and status == OK:
             status = TOOL_SPEED_LIMIT
+        blocked = reason % STATUSES == JOINT_LIMIT or reason % STATUSES == COLLISION
         kept = min(kept, backlog)
+        if commanded > 0.0 and not blocked:  # All at once would overshoot, and ring.
+            kept = 0.7 + 0.3 * kept
         rate = min(rate, free, gentle)
     else:
         kept = 1.0
@@ -294,7 +306,9 @@ def pursue(
 
     if kept < 1.0:  # Give up the lead along the command first, so that the line is kept.
         ahead = max(inner(e, direction, 6), 0.0)
-        across = min(1.0, 4.0 * kept) if ahead > 0.0 else kept
+        aside = sqrt(max(inner(e, e, 6) - ahead * ahead, 0.0))
+        across = min(1.0, 4.0 * kept if blocked else max(kept, 0.05 / (aside + 1e-100)))
+        across = across if ahead > 0.0 else kept
         assign(e, e, across, 6)
         add_to(e, direction, (kept - across) * ahead, 6)
     if kind != POSE and (kept < 1.0 or task.rank < 6 or least < threshold):

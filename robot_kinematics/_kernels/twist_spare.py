@@ -42,5 +42,5 @@ def add_spare_motion(
             clear(z, n)
             z[j] = 1.0
             remove_tool_motion(task, z, 1e-6)
-            taken = fade * clip(nearness, 0.0, 1.0) * z[j] / max(z[j], _LEVERAGE) ** 2
+            taken = clip(nearness, 0.0, 1.0) * z[j] / max(z[j], _LEVERAGE) ** 2
             add_to(d, z, -taken * d[j], n)

@@ -32,6 +32,7 @@ from .twist_layout import (
     IDLE,
     JOG,
     JOINTS,
+    LEAD,
     MOVED,
     NOT_FOLLOWING,
     OK,
@@ -53,6 +54,7 @@ from .twist_layout import (
     TWIST,
     UNIT,
     WAITING,
+    WAY_OUT,
     Q,
     plane,
 )
@@ -164,6 +166,8 @@ def _steer(
     if memory[TIME_LEFT] > 0.0:
         return pursue(model, memory, POSE if kind == POSE else TWIST, command, obstacles, velocity)
     memory[HAS_TARGET] = 0.0
+    clear(plane(memory, WAY_OUT), int(model[DOF]))
+    clear(plane(memory, LEAD), int(model[DOF]))
     clear(velocity, int(model[DOF]))
     _reach(memory, velocity)
     return OK
