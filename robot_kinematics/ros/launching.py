@@ -62,7 +62,9 @@ def isolation(context: Any) -> list[Any]:
     domain_id = isolate(int(wanted) if wanted else None)
     if not wanted:
         announce_demo()
-    return [LogInfo(msg=f"To reach the demo from another terminal: export ROS_DOMAIN_ID={domain_id}")]
+    return [
+        LogInfo(msg=f"To reach the demo from another terminal: export ROS_DOMAIN_ID={domain_id}")
+    ]
 
 
 def viewer(context: Any) -> list[Any]:
