@@ -121,7 +121,7 @@ def test_poses_and_jacobians(graph, ask):
 
 def test_a_frame_that_moves_with_a_joint_off_the_chain(graph, ask):
     arm = rk.load(shared_path("so101"))
-    graph.add(IKServer, model=str(shared_path("so101")))
+    graph.add(IKServer, model=str(shared_path("so101")), check_collisions=False)
     (jaw,) = (j for j in arm.description.joints.values() if j.moves and j not in arm.joints)
     q = random_states(arm, 1)[0]
     target = stamped(rk.forward_kinematics(arm.replace(held={jaw.name: 0.7}), q, jaw.child))
@@ -225,3 +225,25 @@ def test_the_example_client_and_one_that_vanishes(graph, ask):
     reached = rk.forward_kinematics(UR, [solution[name] for name in UR.joint_names])
     assert_allclose(reached, rk.transform((0, 0, 0.05)) @ HOME, atol=1e-7)
     assert server.poll() is None
+
+
+def test_answers_keep_clear_of_obstacles_that_change_at_run_time(graph, ask):
+    pytest.importorskip("coal")
+    start_server(graph)
+    low = HOME @ rk.transform((0, 0, HOME[2, 3] + 0.05))
+    assert ask("solve_ik", target=stamped(low)).success
+    assert graph.set_parameters("ik_server", obstacles="{floor: 0.0}").successful
+    assert ask("solve_ik", target=stamped(low)).status == "collision"
+    assert ask("solve_ik", {"ignore_collisions": True}, target=stamped(low)).success
+    path = ask("solve_path", waypoints=pose_array([low]))
+    assert path.status == "collision" and "floor" in path.message
+
+
+def test_refuses_while_the_collision_geometry_is_missing(graph, ask):
+    mesh = '<collision><geometry><mesh filename="package://gone/a.stl"/></geometry></collision>'
+    graph.add(IKServer, robot_description=rk.to_urdf(UR).replace("</link>", f"{mesh}</link>"))
+    fields = {"target": stamped(HOME), "seed": state(Q)}
+    assert "check_collisions" in ask("solve_ik", **fields).message
+    assert ask("get_pose", joint_state=state(Q)).success
+    assert graph.set_parameters("ik_server", check_collisions=False).successful
+    assert ask("solve_ik", **fields).success

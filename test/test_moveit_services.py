@@ -81,3 +81,11 @@ def test_an_empty_frame_is_the_root_and_not_the_base(graph):
     assert_allclose(T_base_world @ read_pose(pose.pose), rk.forward_kinematics(arm, q), atol=1e-12)
     pose.header.frame_id = ""
     assert_allclose(compute_ik(graph, pose_stamped=pose, robot_state=seed)[1], q, atol=1e-7)
+
+
+def test_avoid_collisions_is_honoured(graph):
+    pytest.importorskip("coal")
+    start_server(graph, obstacles="{floor: 0.0}")
+    low = stamped(HOME @ rk.transform((0, 0, HOME[2, 3] + 0.05)), "base_link")
+    assert compute_ik(graph, pose_stamped=low)[0] == 1
+    assert compute_ik(graph, pose_stamped=low, avoid_collisions=True)[0] == -31

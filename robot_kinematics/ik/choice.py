@@ -46,6 +46,13 @@ class Choice:
 
     def improve(self, targets: Array, seeds: Array, rows: Array) -> None:
         """Replace each solved row with the best solution that is clear, or mark it COLLISION."""
+        one = self.prefer == "nearest" and len(rows) == 1  # the usual case, kept quick
+        if (
+            one
+            and self.collisions
+            and not self.collisions.in_collision(rows[0, :STATUS], self.margin)
+        ):
+            return
         waiting = rows[:, STATUS] == ik_rows.SOLVED
         if self.prefer == "nearest" and self.collisions is not None:
             waiting &= self.collisions.in_collision(rows[:, :STATUS], self.margin)

@@ -169,7 +169,7 @@ def _follow(choice: Choice, targets: Array, start: Array, first: int, most: int)
     collisions = choice.collisions
     if collisions and (hit := _first_collision(collisions, choice.margin, samples)) is not None:
         status, end = IKStatus.COLLISION, progress[hit]
-        reason = "{} comes too near {}".format(*collisions.closest_pair(samples[hit]) or "??")
+        reason = _intrusion(collisions, choice.margin, samples[hit])[1]
         samples, progress = samples[:hit], progress[:hit]
     elif end == lines:
         status, reason = IKStatus.SOLVED, ""
@@ -187,9 +187,18 @@ def _first_collision(collisions: "CollisionModel", margin: float, samples: Array
     hits = collisions.in_collision(samples, margin)
     if hits[0] and not collisions.in_collision(samples[0]):
         inside = len(hits) if hits.all() else hits.argmin()
-        clearance = collisions.clearance(samples[0])
+        clearance = max(_intrusion(collisions, margin, samples[0])[0], 0.0)
         hits[:inside] = collisions.in_collision(samples[:inside], 0.9 * clearance)
     return int(hits.argmax()) if hits.any() else None
+
+
+def _intrusion(collisions: "CollisionModel", margin: float, q: Array) -> tuple[float, str]:
+    """The distance of the nearest pair that is inside its margin, and that in words."""
+    near = collisions.nearest(q, margin + 1e-6)
+    for distance, (a, b), most in zip(near.distances, near.names, near.max_margins):
+        if distance <= most:
+            return distance, f"{a} comes within {margin:g} m of {b}" if margin else f"{a} hits {b}"
+    return 0.0, "the arm collides"
 
 
 def _obstacle(

@@ -30,7 +30,7 @@ _EXPLANATIONS = {
     IKStatus.OUT_OF_REACH: "the target is out of reach, even without joint limits",
     IKStatus.JOINT_LIMITS: "the target can be reached only beyond a joint limit",
     IKStatus.TOO_FAR: "every solution moves a joint further than max_joint_change",
-    IKStatus.COLLISION: "every solution that was found is in collision",
+    IKStatus.COLLISION: "every solution that was found collides, or is inside the margin",
     IKStatus.TIMEOUT: "the time ran out before a solution was found",
     IKStatus.SINGULARITY: "the path meets a singularity, past which the joints would have to jump",
 }

@@ -17,14 +17,11 @@ from ..errors import KinematicsError
 from ..evaluation import joint_vectors
 from ..kinematics import frame_twist
 from ..model import Arm
+from ..motion_limits import motion_limit
 from ..singularity import SINGULAR_THRESHOLD
 from .joint_path import JointPath
 from .options import joint_units
 from .paths import MAX_SAMPLES, check_count
-
-#: For a joint whose limit is not known, in rad or arm lengths, a second and a second squared.
-DEFAULT_VELOCITY = 1.0
-DEFAULT_ACCELERATION = 2.0
 
 _CORNER = 0.35  # rad of change in direction, in joint space, at which the arm stops
 _SAME = 1e-7  # samples nearer than this are one
@@ -60,8 +57,8 @@ def time_path(
     """A quick trajectory along a solved path, or along straight lines through a list of states.
 
     The tool keeps to `max_tool_speed` (m/s) and `max_tool_turn_rate` (rad/s), and the joints to
-    `speed_scale` times `arm.max_velocity` and to `arm.max_acceleration`, which `max_acceleration`
-    replaces. A solved path slows further near singularities. Points are at most `period` s apart.
+    `speed_scale` times `arm.max_velocity` and to the lower of `max_acceleration` and the arm's.
+    A solved path slows further near singularities. Points are at most `period` seconds apart.
     """
     tool_limits = [
         math.inf if isinstance(value, float) and value == math.inf else positive(name, value)
@@ -72,7 +69,10 @@ def time_path(
     ]
     check_count("max_points", max_points)
     period = positive("period", period)
-    velocity, acceleration = _joint_limits(arm, speed_scale, max_acceleration)
+    if (scale := positive("speed_scale", speed_scale)) > 1:
+        raise KinematicsError(f"speed_scale is {scale:g}; it must be above 0 and at most 1")
+    velocity = scale * motion_limit(arm, "max_velocity", None)
+    acceleration = motion_limit(arm, "max_acceleration", max_acceleration)
     q, caution, frame = _read_path(arm, path)
     if len(q) == 1:
         return Trajectory(np.zeros(1), q, np.zeros(q.shape), np.zeros(q.shape))
@@ -145,18 +145,6 @@ def _sample(curve: _Curve, steps: Array, squares: Array, period: float, most: in
     qd, qdd = slope * speed[:, None], slope * push[:, None] + bend * speed[:, None] ** 2
     q[-1], qd[-1], qdd[[0, -1]] = curve.q[-1], 0, 0
     return Trajectory(t, q.clip(curve.arm.lower, curve.arm.upper), qd, qdd)
-
-
-def _joint_limits(arm: Arm, scale: float, acceleration: ArrayLike | None) -> tuple[Array, Array]:
-    if (scale := positive("speed_scale", scale)) > 1:
-        raise KinematicsError(f"speed_scale is {scale:g}; it must be above 0 and at most 1")
-    if acceleration is not None:
-        arm = arm.with_limits(max_acceleration=acceleration)
-    speed, push, units = arm.max_velocity, arm.max_acceleration, joint_units(arm)
-    return (
-        np.where(np.isfinite(speed), speed, DEFAULT_VELOCITY * units) * scale,
-        np.where(np.isfinite(push), push, DEFAULT_ACCELERATION * units),
-    )
 
 
 def _read_path(arm: Arm, path: JointPath | ArrayLike) -> tuple[Array, Array, str | None]:

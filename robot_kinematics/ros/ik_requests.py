@@ -44,6 +44,18 @@ class RequestState:
         self.pose(frame or arm.tip)  # refuses if one of them is unknown
         return arm.replace(held={name: self.others[name] for name in movers})
 
+    def avoidance(self, wanted: bool) -> dict[str, Any]:
+        """The arguments that keep a solver clear of collisions, with any gripper as given."""
+        checking = self._node.collisions
+        if wanted and checking.problem:
+            raise KinematicsError(checking.problem)
+        model = checking.model if wanted else None
+        if model is None:
+            return {}
+        if any(abs(x - model.arm.held.get(name, 0.0)) > 1e-3 for name, x in self.others.items()):
+            model = model.with_held(self.others)
+        return {"collisions": model, "collision_margin": checking.margin}
+
     def pose(self, frame: str) -> Array:
         """T_base_frame in this state."""
         return self._node.frame_pose(frame, self.q, self.others)
@@ -97,7 +109,7 @@ def in_base(node: "IKServer", frame: str, T_frame_target: Array) -> Array:
     return node.frame_pose(frame) @ T_frame_target
 
 
-def read_options(node: "IKServer", options: Any) -> dict[str, Any]:
+def read_options(node: "IKServer", state: RequestState, options: Any) -> dict[str, Any]:
     """An IKOptions as the arguments that `solve_ik` and `solve_path` share."""
     return {
         "frame": options.frame or None,
@@ -106,7 +118,7 @@ def read_options(node: "IKServer", options: Any) -> dict[str, Any]:
         "tolerance": options.tolerance or None,
         "locked": options.locked or None,
         "timeout": time_allowed(node, options.timeout),
-        **node.collision_options(not options.ignore_collisions),
+        **state.avoidance(not options.ignore_collisions),
     }
 
 

@@ -17,6 +17,7 @@ from ..kinematics import forward_kinematics, jacobian
 from ..spatial import invert
 from .arm_node import ArmNode
 from .base_node import Port
+from .collision_checking import CollisionChecking
 from .ik_requests import RequestState, in_base, read_options, read_targets
 from .messages import doubles, read_pose, write_pose
 from .moveit_services import MoveItServices
@@ -50,12 +51,14 @@ class IKServer(ArmNode):
             high=600,
             live=True,
         ),
+        *CollisionChecking.PARAMETERS,
         *MoveItServices.PARAMETERS,
     )
     PORTS = (*_SERVICES, *MoveItServices.PORTS)
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
+        self.collisions = CollisionChecking(self)
         self.start()
         MoveItServices(self)
         try:
@@ -81,10 +84,10 @@ class IKServer(ArmNode):
         time_path(arm, path)
         time_path(arm, [q, np.minimum(q + 0.01, arm.upper)])
         reexpress_jacobian(jacobian(arm, q), T[:3, :3])
+        self.collisions.load(arm)
 
-    def collision_options(self, avoid: bool) -> dict[str, Any]:
-        """The arguments that make a solver keep clear of collisions, if it should."""
-        return {}
+    def on_settings(self, changes: dict[str, Any]) -> None:
+        self.collisions.on_settings(changes)
 
     def _solve(self, request: Any, read: Any) -> Any:
         state, options = RequestState(self, request.seed), request.options
@@ -94,7 +97,7 @@ class IKServer(ArmNode):
             state.q,
             max_joint_change=options.max_joint_change or None,
             prefer=options.prefer or "nearest",
-            **read_options(self, options),
+            **read_options(self, state, options),
         )
 
     def _solve_ik(self, request: Any, response: Any) -> None:
@@ -128,7 +131,7 @@ class IKServer(ArmNode):
             seed=state.q if request.choose_start else None,
             start=None if request.choose_start else state.q,
             max_samples=MAX_POINTS,
-            **read_options(self, options),
+            **read_options(self, state, options),
         )
         response.status, response.message = _STATUS_WORDS[path.status], path.message
         response.warnings, response.fraction = path.warnings, path.fraction

@@ -96,7 +96,7 @@ class MoveItServices:
             frame, root = target.header.frame_id.lstrip("/"), arm.description.root
             T = state.pose(root) @ T if frame in ("", root) else in_base(node, frame, T)
         with _blame(Code.COLLISION_CHECKING_UNAVAILABLE):
-            avoidance = node.collision_options(request.avoid_collisions)
+            avoidance = state.avoidance(request.avoid_collisions)
             if request.avoid_collisions and request.robot_state.attached_collision_objects:
                 raise KinematicsError("attached objects are not checked; list them in obstacles")
         with _blame(Code.INVALID_LINK_NAME):

@@ -1,0 +1,26 @@
+"""The limits that a motion keeps to, with cautious defaults where the model has none."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .arrays import Array
+from .model import Arm
+from .model.arm import PerJoint
+
+#: For a joint whose limit is unknown: (turning, sliding), in radians or metres and seconds.
+DEFAULT_LIMITS = {"max_velocity": (1.0, 0.25), "max_acceleration": (4.0, 1.0)}
+
+
+def sliders(arm: Arm) -> NDArray[np.bool_]:
+    return np.array([joint.kind == "prismatic" for joint in arm.joints])
+
+
+def motion_limit(arm: Arm, name: str, given: PerJoint | None) -> Array:
+    """The lower of the arm's limit and the given one; where neither is known, the default."""
+    limit = getattr(arm, name)
+    if given is not None:
+        limit = np.minimum(limit, getattr(arm.with_limits(**{name: given}), name))
+    turning, sliding = DEFAULT_LIMITS.get(name, (math.inf, math.inf))
+    return np.where(np.isfinite(limit), limit, np.where(sliders(arm), sliding, turning))
