@@ -90,8 +90,9 @@ def _use(tour: Tour, arguments: Namespace) -> int:
         verdict, style = ("ok", "green") if finding.passed else ("FAILED", "red")
         output.say(f"{verdict:7}{finding.name:12}{finding.measured}", style)
         passed = passed and finding.passed
-    for complaint in () if passed else tour.complaints():
-        output.say(f"twist_controller said: {complaint}")
+    if not passed:
+        for complaint in tour.complaints():
+            output.say(f"twist_controller said: {complaint}")
     _draw(tour, arguments)
     return output.OK if passed else output.PROBLEM
 

@@ -22,6 +22,7 @@ from .qos import LATCHED, LATEST
 
 _PERIOD = 0.02  # s between two twists
 _START_UP = 600.0  # s; the first run compiles
+_GAIN = 4.0  # speed for each metre that is left
 _NEAR = 5e-5  # m
 _SETTLED, _STALLED = 0.1, 1.5  # s at rest that end a move, at its goal and short of it
 _LONGEST_MOVE = 60.0  # s
@@ -105,7 +106,7 @@ class Tour:
         corners = start + side * np.array([0 * x, x, x + y, y, 0 * x])
         worst = 0.0
         for k, direction in enumerate((x, y, -x, -y)):
-            points = self._jog("square", direction, corners[k + 1], side)
+            points = self._jog("square", corners[k + 1], side, direction)
             aside = np.cross(points - corners[k], direction)
             short = np.linalg.norm(points[-1] - corners[k + 1])
             worst = float(np.max([worst, short, *np.linalg.norm(aside, axis=1)]))
@@ -118,7 +119,7 @@ class Tour:
         )
 
     def _stretch(self) -> Finding:
-        """Push away from the shoulder until the arm can go no further, then pull back."""
+        """Push away from the shoulder until the arm can go no further, then steer back."""
         arm, start, q = self.arm, self._point(), self._q()
         shoulder = arm.joints[1 if arm.dof > 4 else 0].child
         outward = start - forward_kinematics(arm, q, shoulder)[:3, 3]
@@ -126,11 +127,11 @@ class Tour:
             outward[2] = 0.0
         outward /= np.linalg.norm(outward) or 1.0
         first, heard, speed = len(self.samples), len(self._statuses), 0.15 * arm.length
-        out = self._jog("stretch", outward, start + 2 * arm.length * outward, speed)[-1]
+        out = self._jog("stretch", start + 2 * arm.length * outward, speed, outward)[-1]
         causes = [s.values[0].value for s in self._statuses[heard:]]
         stops = [c for c in causes if c in ("SINGULARITY", "JOINT_LIMIT", "COLLISION")]
         reach = np.linalg.norm(out - start)
-        back = self._jog("return", (start - out) / (reach or 1.0), start, speed)[-1]
+        back = self._jog("return", start, speed)[-1]
         gap = np.linalg.norm(back - start)
         least = min(sample.singular_value for sample in self.samples[first:])
         stop = stops[-1].lower().replace("_", " ") if stops else "no stated cause"
@@ -138,7 +139,7 @@ class Tour:
             "stretch",
             bool(stops and gap < _PATH_TOLERANCE),
             f"{reach * 1e3:.0f} mm out, stopped by {stop} (least singular value {least:.4f}), "
-            f"back to {gap * 1e3:.3f} mm",
+            f"steered back to {gap * 1e3:.3f} mm",
         )
 
     def _inverse_kinematics(self) -> Finding:
@@ -177,19 +178,22 @@ class Tour:
             f"within {error:.0e} of the library's",
         )
 
-    def _jog(self, stage: str, direction: Array, goal: Array, speed: float) -> Array:
-        """Send twists along `direction` until the tip is level with `goal` or stalls."""
+    def _jog(self, stage: str, goal: Array, speed: float, along: Array | None = None) -> Array:
+        """Send twists toward `goal`, or only `along` a direction, until the tip gets no nearer."""
         message, first = TwistStamped(), len(self.samples)
         message.header.frame_id = self.arm.base
         mark, began = np.inf, time.monotonic()
         moved = began
         while (now := time.monotonic()) - began < _LONGEST_MOVE:
-            left = float((goal - self._point()) @ direction)
+            way = goal - self._point()
+            if along is not None:
+                way = (way @ along) * along
+            left = float(np.linalg.norm(way))
             if abs(left - mark) > _NEAR:
                 mark, moved = left, now
-            if now - moved > (_SETTLED if abs(left) < _NEAR else _STALLED):
+            if now - moved > (_SETTLED if left < _NEAR else _STALLED):
                 break
-            velocity = np.clip(4 * left, -speed, speed) * direction
+            velocity = way * min(_GAIN, speed / max(left, _NEAR))
             write_twist(np.r_[velocity, 0, 0, 0], message.twist)
             self._twists.publish(message)
             self._record(stage)
