@@ -1,0 +1,41 @@
+"""What the doctor reports, and the checks that any topic needs."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from rclpy.qos import QoSCompatibility, qos_check_compatible
+
+from .doctor_survey import Topic, owner
+
+_NAMES_SHOWN = 12
+
+
+class Finding(NamedTuple):
+    code: str  #: a fixed word, for scripts and for docs/doctor.md
+    fault: str
+    fix: str
+    blocks: bool = True  #: whether the arm cannot move, or would move wrongly, until it is fixed
+
+
+def names(items: Iterable[str]) -> str:
+    items = list(items)
+    more = f" and {len(items) - _NAMES_SHOWN} more" if len(items) > _NAMES_SHOWN else ""
+    return ", ".join(f"{item:.100}" for item in items[:_NAMES_SHOWN]) + more
+
+
+def mismatches(topic: Topic, kind: str, qos: Any, publish: bool, fix: str) -> Iterator[Finding]:
+    """The peers that our endpoint of this type and QoS, a publisher or not, cannot talk to."""
+    for peer in topic.subscribers if publish else topic.publishers:
+        if peer.topic_type != kind:
+            fault = f"{owner(peer)} uses {peer.topic_type} on {topic.name}, not {kind}"
+            yield Finding("wrong_type", fault, fix)
+            continue
+        pair = (qos, peer.qos_profile) if publish else (peer.qos_profile, qos)
+        verdict, reason = qos_check_compatible(*pair)
+        if verdict == QoSCompatibility.ERROR:
+            errors = [part[7:] for part in reason.split(";") if part.startswith("ERROR: ")]
+            yield Finding(
+                "qos",
+                f"the QoS of {owner(peer)} on {topic.name} does not match ours: {'; '.join(errors)}",
+                f"make its QoS {qos.reliability.name.lower()} and {qos.durability.name.lower()}",
+            )
