@@ -84,7 +84,7 @@ setup(
         "xacro": XACRO,
         "collision": COLLISION,
         "recordings": RECORDINGS,
-        "ros": ROS + CLI + XACRO,
+        "ros": ROS + CLI + XACRO + COLLISION,
         "test": TEST + CLI + XACRO + COLLISION + RECORDINGS,
         "bench": BENCH,
     },

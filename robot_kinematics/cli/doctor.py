@@ -20,6 +20,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         ("--joint-states-topic", "TOPIC", "where the driver publishes"),
     ):
         parser.add_argument(flag, metavar=metavar, help=f"{text} (default: as the nodes have it)")
+    options.add_xacro(parser)
     parser.add_argument(
         "--seconds",
         type=float,
@@ -38,7 +39,10 @@ def run(arguments: Namespace) -> int:
     from ..ros.doctor import config_text, examine
 
     wanted = ("model", "base", "tip", "joint_states_topic")
-    given = {name: getattr(arguments, name) for name in wanted if getattr(arguments, name)}
+    given = {name: getattr(arguments, name) for name in wanted}
+    given["xacro_args"] = arguments.xacro_arg
+    given["package_dirs"] = [os.path.abspath(folder) for folder in arguments.package_dir]
+    given = {name: value for name, value in given.items() if value}
     if os.path.isfile(given.get("model", "")):
         given["model"] = os.path.abspath(given["model"])
     report = examine(arguments.namespace, arguments.seconds, given)
@@ -68,7 +72,9 @@ def _print(report: Any, healthy: bool) -> None:
     output.facts(
         {
             "Arm": f"{arm.name}: {arm.base} -> {arm.tip}, {arm.dof} joints" if arm else "unknown",
-            "Joint states": "{joint_states_per_second:.0f} a second on {joint_states_topic}".format(**summary),
+            "Joint states": "{joint_states_per_second:.0f} a second on {joint_states_topic}".format(
+                **summary
+            ),
             "Our nodes": ", ".join(summary["nodes"]) or "none",
         }
     )
@@ -88,4 +94,6 @@ def _write(path: str, text: str) -> None:
             file.write(text)
     except OSError as error:
         raise KinematicsError(f"cannot write {path}: {error.strerror}; name a new file") from error
-    output.warn(f"wrote {path}; use it as: ros2 launch robot_kinematics arm.launch.py config:={path}")
+    output.warn(
+        f"wrote {path}; use it as: ros2 launch robot_kinematics arm.launch.py config:={path}"
+    )

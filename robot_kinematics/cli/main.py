@@ -20,6 +20,7 @@ _EPILOG = """Run 'robot-kinematics COMMAND --help' for a command's options. Exit
 
 COMMANDS = {
     "demo": "run the nodes on a simulated arm and check what they do",
+    "doctor": "look at a running ROS graph and say what would keep the arm from moving",
 }
 
 

@@ -26,12 +26,17 @@ def add_model(parser: ArgumentParser) -> None:
     group.add_argument("--base", metavar="LINK", help="the chain's base (default: the evident one)")
     group.add_argument("--tip", metavar="LINK", help="the chain's tip (default: the evident one)")
     add_numbers(group, "--tool", "add a tool to the tip: x y z [roll pitch yaw]")
+    add_xacro(group)
+
+
+def add_xacro(parser: Any) -> None:
+    """--xacro-arg and --package-dir."""
     repeated = {
         "--xacro-arg": ("NAME:=VALUE", "an argument for a xacro file"),
         "--package-dir": ("DIR", "where to look for ROS packages"),
     }
     for flag, (metavar, text) in repeated.items():
-        group.add_argument(
+        parser.add_argument(
             flag, action="append", default=[], metavar=metavar, help=f"{text}; may be repeated"
         )
 

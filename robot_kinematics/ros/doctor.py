@@ -16,8 +16,8 @@ from ..model import Arm
 from .client import Client
 from .doctor_commands import candidates, check_commands, check_status
 from .doctor_findings import Finding
-from .doctor_model import find_arm
-from .doctor_states import check_clocks, check_states
+from .doctor_model import chain_parameters, find_arm
+from .doctor_states import check_clocks, check_states, simulated
 from .doctor_survey import Survey, join, pause, survey
 
 
@@ -79,19 +79,18 @@ def config_text(report: Report, given: dict[str, Any]) -> str:
     seen, arm, _ = report
     if arm is None:
         raise KinematicsError("no config was written, because there is no model; give --model")
-    # An added frame is not in the driver's URDF, so its parameters must come along.
-    frames = {name: value for name, value in seen.settings.items() if name.startswith("frames.")}
-    kept = {name: seen.settings[name] for name in ("model", "xacro_args", "package_dirs") if seen.settings.get(name)}
     values = {
-        **kept,
+        **{name: value for name, value in chain_parameters(seen).items() if value != ""},
         **given,
-        **frames,
         "base": arm.base,
         "tip": arm.tip,
         "joint_states_topic": seen.joint_states.name,
-        "use_sim_time": bool(seen.clocks),
+        "use_sim_time": simulated(seen),
     }
-    lines = [f"    {name if name.isidentifier() else _yaml(name)}: {_yaml(value)}" for name, value in values.items()]
+    lines = [
+        f"    {name if name.isidentifier() else _yaml(name)}: {_yaml(value)}"
+        for name, value in values.items()
+    ]
     controllers = candidates(seen, arm)
     if controllers:
         lines.append("    # To let twist_controller move the arm, uncomment one of these groups.")
@@ -99,7 +98,10 @@ def config_text(report: Report, given: dict[str, Any]) -> str:
         group: dict[str, Any] = {"output": controller.kind, "command_topic": controller.topic}
         if controller.joints:
             group["command_joints"] = controller.joints
-        lines += ["", *(["    ## Not active now:"] if controller.state not in ("", "active") else [])]
+        lines += [
+            "",
+            *(["    ## Not active now:"] if controller.state not in ("", "active") else []),
+        ]
         lines += [f"    # {name}: {_yaml(value)}" for name, value in group.items()]
     return "\n".join(["/**:", "  ros__parameters:", *lines, ""])
 
@@ -110,4 +112,4 @@ def _yaml(value: Any) -> str:
         return yaml.safe_dump(value, default_style='"', width=math.inf).strip()
     if isinstance(value, list):
         return f"[{', '.join(map(_yaml, value))}]"
-    return repr(value).lower()
+    return yaml.safe_dump(value).split()[0]

@@ -15,15 +15,22 @@ _AT_WORK = ("OK", "IDLE")
 def candidates(seen: Survey, arm: Arm | None) -> list[Controller]:
     """The controllers that could move `arm`: active ones first, and then the safest kind."""
     chain = set(arm.joint_names if arm else ())
-    usable = [c for c in seen.controllers if c.kind in _KINDS and (not c.joints or chain <= set(c.joints))]
+    usable = [
+        c for c in seen.controllers if c.kind in _KINDS and (not c.joints or chain <= set(c.joints))
+    ]
     return sorted(usable, key=lambda c: (c.state != "active", not c.joints, _KINDS.index(c.kind)))
 
 
 def check_commands(seen: Survey, arm: Arm | None) -> Iterator[Finding]:
-    name, settings = join(seen.namespace, "twist_controller"), seen.parameters.get("twist_controller")
+    name, settings = (
+        join(seen.namespace, "twist_controller"),
+        seen.parameters.get("twist_controller"),
+    )
     found = [f"{c.topic} (output: {c.kind})" for c in candidates(seen, arm)]
-    choose = f"set command_topic to one of: {names(found)}" if found else (
-        "load a position or trajectory controller in the driver, and set command_topic to its topic"
+    choose = (
+        f"set command_topic to one of: {names(found)}"
+        if found
+        else ("load a position or trajectory controller, and set command_topic to its topic")
     )
     if settings is None:
         others = [node for node in seen.nodes if node.endswith("/twist_controller")]
@@ -90,4 +97,6 @@ def _check_controller(
         yield Finding("controller_joints", f"{node} does not command {names(lacking)}", choose)
     elif ours and theirs and arrange(ours) != arrange(theirs):
         fault = f"command_joints is {names(ours)}, but {node} has {names(theirs)}"
-        yield Finding("joint_order", fault, "remove command_joints, or give it the controller's order")
+        yield Finding(
+            "joint_order", fault, "remove command_joints, or give it the controller's order"
+        )

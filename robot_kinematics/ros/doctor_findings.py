@@ -3,11 +3,16 @@
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from rclpy.qos import QoSCompatibility, qos_check_compatible
+from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
 
 from .doctor_survey import Topic, owner
 
 _NAMES_SHOWN = 12
+# A publisher with the weak value of a policy does not reach a subscriber with the strong one.
+_POLICIES = (
+    ("reliability", ReliabilityPolicy.BEST_EFFORT, ReliabilityPolicy.RELIABLE),
+    ("durability", DurabilityPolicy.VOLATILE, DurabilityPolicy.TRANSIENT_LOCAL),
+)
 
 
 class Finding(NamedTuple):
@@ -30,12 +35,9 @@ def mismatches(topic: Topic, kind: str, qos: Any, publish: bool, fix: str) -> It
             fault = f"{owner(peer)} uses {peer.topic_type} on {topic.name}, not {kind}"
             yield Finding("wrong_type", fault, fix)
             continue
-        pair = (qos, peer.qos_profile) if publish else (peer.qos_profile, qos)
-        verdict, reason = qos_check_compatible(*pair)
-        if verdict == QoSCompatibility.ERROR:
-            errors = [part[7:] for part in reason.split(";") if part.startswith("ERROR: ")]
-            yield Finding(
-                "qos",
-                f"the QoS of {owner(peer)} on {topic.name} does not match ours: {'; '.join(errors)}",
-                f"make its QoS {qos.reliability.name.lower()} and {qos.durability.name.lower()}",
-            )
+        offered, asked = (qos, peer.qos_profile) if publish else (peer.qos_profile, qos)
+        for policy, weak, strong in _POLICIES:
+            if (getattr(offered, policy), getattr(asked, policy)) == (weak, strong):
+                theirs, ours = (strong, weak) if publish else (weak, strong)
+                fault = f"{owner(peer)} is {theirs.name.lower()} on {topic.name}, so nothing passes"
+                yield Finding("qos", fault, f"set its QoS {policy} to {ours.name.lower()}")

@@ -19,12 +19,24 @@ from .qos import LATCHED
 _STRING = "std_msgs/msg/String"
 
 
+def chain_parameters(seen: Survey) -> dict[str, Any]:
+    """The nodes' parameters that shape the chain and name no file.
+
+    Xacro runs code, so no path or argument that came over the network is used.
+    """
+    return {
+        name: value
+        for name, value in seen.settings.items()
+        if name.split(".")[0] in ("robot_description", "base", "tip", "frames")
+        or (name == "model" and value in built_in_arms())
+    }
+
+
 def find_arm(seen: Survey, given: dict[str, Any]) -> tuple[Arm | None, list[Finding]]:
     """The arm as the running nodes have it, with the user's `given` parameters above theirs."""
-    values, findings = {**seen.settings, **given}, []
-    # A xacro file runs code, so a path that came over the network is never opened.
-    if "model" not in given and values.get("model", "") not in ("", *built_in_arms()):
-        fault = f"the nodes read the file {values.pop('model')!s:.300}, which was not checked"
+    values, findings = {**chain_parameters(seen), **given}, []
+    if seen.settings.get("model") and "model" not in values:
+        fault = f"the nodes read the file {seen.settings['model']!s:.300}, which was not checked"
         findings.append(Finding("model_file", fault, "give it to this command as --model", False))
     elif not (values.get("model") or values.get("robot_description")):
         findings += _check_topic(seen)
@@ -35,8 +47,8 @@ def find_arm(seen: Survey, given: dict[str, Any]) -> tuple[Arm | None, list[Find
             raise
         fix = "correct the URDF, or name the chain with base and tip"
         return None, [*findings, Finding("bad_description", f"{error!s:.1000}", fix)]
-    if arm and (fault := millimetres(arm)):
-        findings.append(Finding("model_units", fault, "write the model in metres"))
+    if arm and (units := millimetres(arm)):
+        findings.append(Finding("model_units", units, "write the model in metres"))
     return arm, findings
 
 
@@ -46,7 +58,9 @@ def _check_topic(seen: Survey) -> Iterator[Finding]:
     faults = list(mismatches(topic, _STRING, LATCHED, False, publish))
     yield from faults
     if not seen.urdfs and not faults:
-        others = [t for t in seen.topics_of(_STRING) if t.endswith("description") and t != topic.name]
+        others = [
+            t for t in seen.topics_of(_STRING) if t.endswith("description") and t != topic.name
+        ]
         hint = f"; or use the namespace of {names(others)}" if others else ""
         yield Finding("no_description", f"no URDF arrived on {topic.name}", publish + hint)
     if len(topic.publishers) > 1 and len({message.data for _, message in seen.urdfs}) > 1:
@@ -59,8 +73,7 @@ def _check_topic(seen: Survey) -> Iterator[Finding]:
 
 def _build(values: dict[str, Any], urdf: str | None) -> Arm | None:
     """Through the nodes' own code, so that added frames and the chain come out the same."""
-    own = {parameter.name.split(".")[0] for parameter in MODEL_PARAMETERS}
-    overrides = [Parameter(k, value=v) for k, v in values.items() if k.split(".")[0] in own and v != []]
+    overrides = [Parameter(name, value=value) for name, value in values.items()]
     holder = Node("_doctor_model", parameter_overrides=overrides, start_parameter_services=False)
     try:
         settings = Settings(holder, MODEL_PARAMETERS, lambda _: None)

@@ -24,8 +24,14 @@ _SKEW = 0.5  # s
 
 def check_states(seen: Survey, arm: Arm | None) -> Iterator[Finding]:
     topic = seen.joint_states
-    others = [name for name in seen.topics_of(_JOINT_STATE) if name != topic.name and "joint_states" in name]
-    choose = f"set joint_states_topic, or the namespace, for one of: {names(others)}" if others else ""
+    others = [
+        name
+        for name in seen.topics_of(_JOINT_STATE)
+        if name != topic.name and "joint_states" in name
+    ]
+    choose = (
+        f"set joint_states_topic, or the namespace, for one of: {names(others)}" if others else ""
+    )
     start = "start the driver and activate its joint_state_broadcaster"
     faults = list(mismatches(topic, _JOINT_STATE, LATEST, False, choose or start))
     yield from faults
@@ -105,35 +111,53 @@ def _check_rate(seen: Survey, arrivals: dict[str, Array]) -> Iterator[Finding]:
     elif period > 1 / _SLOW:
         yield Finding("slow_joint_states", f"{fault}, so faults are noticed late", faster, False)
     if period <= timeout < longest:
-        fault = f"joint states paused for {longest:.2g} s; twist_controller brakes after {timeout:g} s"
+        fault = (
+            f"joint states paused for {longest:.2g} s; twist_controller brakes after {timeout:g} s"
+        )
         yield Finding("gaps", fault, "use a wired network, and check the driver's CPU load", False)
 
 
 def check_clocks(seen: Survey) -> Iterator[Finding]:
-    sim_time = {join(seen.namespace, n): p.get("use_sim_time") for n, p in seen.parameters.items() if p}
+    sim_time = {
+        join(seen.namespace, n): p.get("use_sim_time") for n, p in seen.parameters.items() if p
+    }
     on_sim = [name for name, flag in sim_time.items() if flag]
     on_wall = [name for name, flag in sim_time.items() if not flag]
     if on_sim and not seen.clocks:
         fault = f"{names(on_sim)} use sim time, but nothing arrived on /clock"
-        yield Finding("no_clock", fault, "start or unpause the simulator, or set use_sim_time:=false")
+        yield Finding(
+            "no_clock", fault, "start or unpause the simulator, or set use_sim_time:=false"
+        )
     elif on_sim and len(seen.clocks) > 1 and not _clock_pace(seen):
-        yield Finding("clock_stopped", "the time on /clock does not advance", "unpause the simulator")
+        yield Finding(
+            "clock_stopped", "the time on /clock does not advance", "unpause the simulator"
+        )
     if on_wall and seen.clocks:
         fault = f"a simulator publishes /clock, but {names(on_wall)} use the wall clock"
         yield Finding("wall_clock", fault, "if the arm is simulated, set use_sim_time:=true", False)
+    if not seen.clocks and not on_sim and abs(skew := _skew(seen)) > _SKEW:
+        yield Finding(
+            "clock_skew",
+            f"joint states are stamped {abs(skew):.3g} s {'ahead of' if skew > 0 else 'behind'} "
+            "this machine's clock, so TF and recordings will not line up",
+            "synchronise the machines' clocks, for example with chrony",
+            False,
+        )
+
+
+def simulated(seen: Survey) -> bool:
+    """Whether a simulator runs, and the joint states are not stamped by this machine's clock."""
+    return bool(seen.clocks) and not 0 < abs(_skew(seen)) < _SKEW
+
+
+def _skew(seen: Survey) -> float:
+    """How far the joint states' stamps are ahead of the wall clock; 0 if they have none."""
     skews = [
         stamp - arrival - seen.wall_offset
         for arrival, message in seen.states
         if (stamp := _seconds(message.header.stamp))
     ]
-    if skews and not seen.clocks and not on_sim and abs(skew := float(np.median(skews))) > _SKEW:
-        yield Finding(
-            "clock_skew",
-            f"joint states are stamped {abs(skew):.3g} s {'ahead of' if skew > 0 else 'behind'} this "
-            "machine's clock, so TF and recordings will not line up",
-            "synchronise the machines' clocks, for example with chrony",
-            False,
-        )
+    return float(np.median(skews)) if skews else 0.0
 
 
 def _clock_pace(seen: Survey) -> float:

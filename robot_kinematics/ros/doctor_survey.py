@@ -88,7 +88,9 @@ def survey(client: Client, seconds: float, joint_states_topic: str = "") -> Surv
     nodes = [join(space, name) for name, space in node.get_node_names_and_namespaces()]
     nodes.remove(node.get_fully_qualified_name())
     types = dict(node.get_topic_names_and_types())
-    parameters = {name: _parameters(client, name) for name in OUR_NODES if join(namespace, name) in nodes}
+    parameters = {
+        name: _parameters(client, name) for name in OUR_NODES if join(namespace, name) in nodes
+    }
     states = joint_states_topic or _first_answer(parameters).get("joint_states_topic")
     commands = parameters.get("twist_controller", {}).get("command_topic")
     found = Survey(
@@ -117,7 +119,9 @@ def _first_answer(parameters: dict[str, dict[str, Any]]) -> dict[str, Any]:
 
 def _topic(node: Any, name: str) -> Topic:
     name = join(node.get_namespace(), name.replace("~", "twist_controller", 1))
-    return Topic(name, node.get_publishers_info_by_topic(name), node.get_subscriptions_info_by_topic(name))
+    return Topic(
+        name, node.get_publishers_info_by_topic(name), node.get_subscriptions_info_by_topic(name)
+    )
 
 
 def _parameters(client: Client, node: str, wanted: tuple[str, ...] = ()) -> dict[str, Any]:
@@ -137,9 +141,14 @@ def _controllers(client: Client, found: Survey) -> list[Controller]:
     named = found.commands.name if found.commands else ""
     listeners = [
         (owner(endpoint), name, endpoint.topic_type)
-        for name in sorted({*found.topics_of(ARRAY), *found.topics_of(TRAJECTORY)}, key=lambda n: (n != named, n))
+        for name in sorted(
+            {*found.topics_of(ARRAY), *found.topics_of(TRAJECTORY)}, key=lambda n: (n != named, n)
+        )
         if name == named
-        or (name.startswith(join(found.namespace, "")) and name.endswith(("commands", "/joint_trajectory")))
+        or (
+            name.startswith(join(found.namespace, ""))
+            and name.endswith(("commands", "/joint_trajectory"))
+        )
         for endpoint in client.node.get_subscriptions_info_by_topic(name)
         if name.startswith(f"{owner(endpoint)}/")
     ]
@@ -165,8 +174,13 @@ def _managed(client: Client) -> dict[str, tuple[str, set[str]]]:
             with suppress(TimeoutError):
                 answer = client.call(ListControllers, service, ListControllers.Request())
                 for controller in answer.controller:
-                    kinds = {name.rpartition("/")[2] for name in controller.required_command_interfaces}
-                    managed[join(service.rsplit("/", 2)[0], controller.name)] = controller.state, kinds
+                    kinds = {
+                        name.rpartition("/")[2] for name in controller.required_command_interfaces
+                    }
+                    managed[join(service.rsplit("/", 2)[0], controller.name)] = (
+                        controller.state,
+                        kinds,
+                    )
     return managed
 
 
