@@ -1,6 +1,6 @@
 from .collision import load_collision_model as load_collision_model
 from .control.torque_controller import TorqueController as TorqueController
-from .control.torque_controller import TorqueStatus as TorqueStatus
+from .control.torque_status import TorqueStatus as TorqueStatus
 from .control.twist_controller import TwistController as TwistController
 from .control.twist_status import TwistStatus as TwistStatus
 from .dynamics import bias_acceleration as bias_acceleration

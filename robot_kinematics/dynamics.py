@@ -5,6 +5,7 @@ Each function takes one state, or a batch in the leading axes. The arm is rigid 
 """
 
 from collections.abc import Mapping
+from math import isnan
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -79,7 +80,7 @@ def forward_dynamics(
         tau = _add_wrenches(arm, q, joint_vectors(arm, "tau", tau), 1.0, wrenches, expressed_in)
     options = (friction, rotor_inertia)
     qdd = evaluate_several(mass_matrices.forward_dynamics, arm, (arm.dof,), options, q, qd, tau)
-    if qdd[0] != qdd[0] if qdd.ndim == 1 else np.isnan(qdd[..., 0]).any():
+    if isnan(qdd.item(0) if qdd.ndim == 1 else qdd.sum()):
         state = np.broadcast_to(q, qdd.shape)[np.isnan(qdd[..., 0])][0]
         raise _no_inertia(arm, mass_matrix(arm, state, rotor_inertia))
     return qdd

@@ -9,6 +9,8 @@ pytest.importorskip("rclpy")
 
 from builtin_interfaces.msg import Duration
 from geometry_msgs.msg import WrenchStamped
+from rclpy.time import Time
+from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray, String
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
@@ -181,3 +183,37 @@ def test_the_last_command_on_exit_is_the_weight(graph, states_go_on):
     graph.wait(lambda: process.poll() is not None)
     assert process.returncode == 0
     assert_allclose(commands[-1].data, rk.gravity_torques(ARM, Q + 0.05), atol=1e-9)
+
+
+def test_it_recovers_when_sim_time_jumps_back(graph):
+    graph.add(GravityCompensator, model="ur5e", **COMMANDING, mode="pd", use_sim_time=True)
+    commands, until = graph.collect(Float64MultiArray, "efforts"), wait_for_status(graph)
+    clock, now = graph.node.create_publisher(Clock, "/clock", 10), [100.0]
+
+    def tick():
+        now[0] += 0.01
+        clock.publish(Clock(clock=Time(seconds=now[0]).to_msg()))
+
+    graph.node.create_timer(0.01, tick)
+    driver = graph.drive(NAMES, Q, REST)
+    until("HOLDING")
+    driver.cancel()
+    now[0] = 1.0  # as when a simulator is reset
+    graph.drive(NAMES, Q - 1, REST)
+    graph.wait(lambda: np.allclose(commands[-1].data, rk.gravity_torques(ARM, Q - 1)), "", 30)
+    until("HOLDING")
+
+
+def test_an_arm_on_a_tilting_torso_waits_for_that_joint(graph):
+    torso = """<link name="floor"/><joint name="tilt" type="continuous"><axis xyz="0 1 0"/>
+        <parent link="floor"/><child link="{}"/></joint></robot>"""
+    text = rk.to_urdf(ARM).replace("</robot>", torso.format(ARM.description.root))
+    chain = {"base": ARM.base, "tip": ARM.tip}
+    node = graph.add(GravityCompensator, robot_description=text, **chain, **COMMANDING)
+    commands = graph.collect(Float64MultiArray, "efforts")
+    graph.drive(NAMES, Q, REST)
+    graph.wait(lambda: "on which the arm stands" in node.waiting_for())
+    assert not commands
+    graph.drive(["tilt"], [1.0])
+    tilted = rk.gravity_torques(rk.load(text, **chain).replace(held={"tilt": 1.0}), Q)
+    graph.wait(lambda: commands and np.allclose(commands[-1].data, tilted), "", 30)

@@ -129,7 +129,7 @@ def test_taking_over_a_free_arm_does_not_drop_it(scale, most):
 
 
 def test_only_the_payload_is_sent_if_the_firmware_cancels_gravity():
-    assert not np.any(Loop(firmware=True).run(0.1) - HOME > 1e-9)
+    assert Loop(firmware=True).drift(0.1) < 1e-9
     loaded = PANDA.with_payload(1.5, (0, 0.02, 0.05))
     loop = Loop(true=loaded, firmware=True)
     loop.controller.set_payload(1.5, (0, 0.02, 0.05))
@@ -178,7 +178,7 @@ def test_no_spring_is_left_when_another_controller_moved_the_arm():
     for _ in range(100):
         loop.plant.data.qpos[1] += 0.005
         loop.run(0.01, clamped=True)
-    loop.run(10, clamped=True)
+    loop.run(2, clamped=True)
     assert loop.status is Status.GUIDING
     assert loop.drift(1) < 1e-4
 
@@ -236,8 +236,46 @@ def test_a_false_reading_moves_nothing():
     loop = Loop(mode="pd").settled()
     for _ in range(10):  # as from a joint_state_publisher beside the driver
         command = loop.controller.step(np.zeros(7), np.zeros(7))
-        assert command.status is Status.BLIND
-        assert loop.drift(0.1) < 1e-6
+        assert (command.tau == loop.tau).all()
+        assert loop.drift(0.1) < 1e-6 and loop.status is Status.HOLDING
+
+
+def test_a_driver_that_reports_zero_velocities_is_still_damped():
+    loop = Loop(mode="pd").settled()
+    loop.plant.data.qvel[:] = 0.3
+    for _ in range(1000):
+        loop.plant.advance(loop.controller.step(loop.plant.q, np.zeros(7)).tau, loop.period)
+    assert_allclose(loop.plant.q, HOME, atol=1e-4)
+
+
+@pytest.mark.parametrize("seconds", [0.5, 3])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"firmware": True, "firmware_cancels_gravity": False},
+        {"true": PANDA.with_payload(1.0), "mode": "pd"},
+    ],
+)
+def test_stopping_an_arm_that_does_not_balance_leaves_what_holds_it(options, seconds):
+    loop = Loop(**options)
+    loop.run(seconds)
+    loop.controller.stop()
+    while loop.status is not Status.STOPPED:
+        loop.run(0.01)
+    true = loop.arm if "firmware" in options else options["true"]
+    needed = ("true" in options) * rk.gravity_torques(true, loop.plant.q)
+    assert_allclose(loop.tau, needed, atol=0.3)
+
+
+def test_an_unbalanced_arm_is_not_dropped_by_gaps_in_its_states():
+    loop = Loop(true=PANDA.with_payload(1.0))
+    loop.run(3)
+    start = loop.plant.q
+    for _ in range(5):
+        loop.run(0.1, blind=True)
+        loop.run(1.5)
+    assert loop.status is Status.UNBALANCED
+    assert_allclose(loop.plant.q, start, atol=0.01)
 
 
 def test_saturation_keeps_the_weight():

@@ -67,12 +67,6 @@ class JointSpline:
         return times, (states[:, 0], states[:, 1], states[:, 2])
 
 
-def braking(q: Array, qd: Array, duration: float) -> JointSpline:
-    """To rest at a constant deceleration."""
-    positions = np.array([q, q + 0.5 * duration * qd])
-    return JointSpline(np.array([0.0, duration]), positions, np.array([qd, 0 * qd]))
-
-
 def spline_from(
     arm: Arm,
     start: State,

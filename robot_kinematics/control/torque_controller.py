@@ -6,8 +6,7 @@ q* is the reference. The bracket is the feed-forward. While a hand guides the ar
 reference, and only a little of D acts.
 """
 
-import enum
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,46 +15,21 @@ from ..arrays import Array, checked, positive
 from ..dynamics import gravity_torques, inverse_dynamics, mass_matrix
 from ..errors import KinematicsError, unknown_name
 from ..model import Arm
+from .balance import Balance
 from .fade import Fade
-from .joint_spline import JointSpline, braking, joint_difference, spline_from
-from .rest import Rest
+from .joint_spline import JointSpline, joint_difference, spline_from
 from .torque_gains import TorqueGains
-from .torque_limits import TorqueLimits, check_commandable
+from .torque_limits import TorqueLimits, check_commandable, check_weight
+from .torque_motion import Motion
+from .torque_status import TorqueCommand, TorqueStatus
 
 MODES = ("gravity", "pd", "feedforward")
 
-# Distances are in radians, or in arm lengths for a prismatic joint.
-_JUMP = 0.1  # a reading is false if it is this far from the last, beyond what _FASTEST explains
-_FASTEST = 20.0  # a second
-_USUAL_SPEED = 3.0  # a second, for a joint with no velocity limit
-_FALLING = 0.05  # a second
-_SAG = 0.005  # of a held arm that does not balance
+_FALLING = 0.05  # rad/s, or arm lengths a second
 _GUIDING_SHARE = 0.1  # of the damping
 _LOOKAHEAD = 0.2  # s; a guided joint that is this near a limit meets more damping
-_MARGIN = 0.02  # short of a limit, which braking aims for
-_EASING = 2.0  # s, the time constant with which a spring that bears nothing relaxes
-_BRAKING_SHARE = 0.3  # of the effort limits
-_LONGEST_STOP = 2.0  # s
-
-
-class TorqueStatus(enum.Enum):
-    """What the controller is doing. Each value says it in words."""
-
-    RAMPING = "holding while torques blend in"
-    GUIDING = "weightless: move it by hand"
-    HOLDING = "holding"
-    FOLLOWING = "following a trajectory"
-    BRAKING = "braking"
-    ABORTED = "holding: it fell more than max_error behind the trajectory, or lost its states"
-    UNBALANCED = "holding, as it would not balance: check the payload and firmware_cancels_gravity"
-    BLIND = "no usable joint state: braking by the model, then sending the last pose's weight"
-    STOPPED = "stopped: sending the weight alone"
-
-
-class TorqueCommand(NamedTuple):
-    tau: Array
-    status: TorqueStatus
-    saturated: bool  #: whether an effort limit cut it
+_LONGEST_STOP = 3.0  # s
+_DOUBTS = 2  # false readings in a row that are passed over
 
 
 class TorqueController:
@@ -94,58 +68,58 @@ class TorqueController:
         self._cancelled, self._friction = firmware_cancels_gravity, friction
         self._ramp_time = positive("ramp_time", ramp_time)
         self._limits = TorqueLimits(arm, max_torque_rate)
-        self._units = np.array([arm.length if j.kind == "prismatic" else 1.0 for j in arm.joints])
-        self._max_error = positive("max_error", max_error) * self._units
-        speed = positive("max_guiding_speed", max_guiding_speed) * self._units
+        self._motion, self._fade, self._zero = Motion(arm), Fade(arm.dof), np.zeros(arm.dof)
+        units = self._motion.units
+        self._balance = Balance(units)
+        self._max_error = positive("max_error", max_error) * units
+        speed = positive("max_guiding_speed", max_guiding_speed) * units
         self._guiding_speed = np.minimum(speed, arm.max_velocity)
-        self._zero = np.zeros(arm.dof)
-        self._q = self._qd = self._seen = self._zero  # the last trusted state, and the last reading
-        self._error = self._zero
-        self._fade, self._rest = Fade(arm.dof), Rest(self._units)
         self._reference: JointSpline | None = None  # None while guiding
         self._time = 0.0  # along the reference
-        self._stop_in: float | None = None
+        self._error = self._borne = self._zero  # the spring's stretch, and what a load accounts for
+        self._stop_in = np.inf
         self._blind = self._following = self._aborted = self._engaging = False
-        self.mode = _checked_mode(mode)
-        inverse_dynamics(arm, self._zero[None], self._zero, self._zero)  # compiles
-        inverse_dynamics(arm, self._zero, self._zero, self._zero)
+        self.last: TorqueCommand | None = None  #: the latest command
+        self.mode = ""
+        self.set_mode(mode)
+        for q in (self._zero, self._zero[None]):  # compiles
+            inverse_dynamics(arm, q, q, q)
         mass_matrix(arm, self._zero), gravity_torques(arm, self._zero)
-
-    @property
-    def last(self) -> Array | None:
-        """The latest command, or None before the first."""
-        return self._limits.last
 
     def step(
         self, q: ArrayLike, qd: ArrayLike, dt: float | None = None, effort: ArrayLike | None = None
     ) -> TorqueCommand:
-        """The command for a measured state, `dt` seconds after the last one.
+        """The command for a measured state, `dt` seconds after the last command.
 
         The first call ramps from the measured `effort` if there is one, else from zero.
         """
-        shape, fastest = (self.arm.dof,), _FASTEST * self._units
-        q, qd, dt = checked("q", q, shape).copy(), checked("qd", qd, shape), self._checked(dt)
+        shape, motion = (self.arm.dof,), self._motion
+        q, qd = checked("q", q, shape), checked("qd", qd, shape)
         if self.last is None:
-            self._engage(q, qd, effort)
-        change, self._seen = joint_difference(self.arm, q, self._seen), q
-        reach = _JUMP * self._units + fastest * max(dt, self.gains.period)
-        if ((np.abs(change) > reach) | (np.abs(qd) > 10 * fastest)).any():
-            return self.step_blind(dt)
-        self._q, self._qd = q, qd.copy()
-        self._advance(dt)
+            self._engage(q, effort)
+        dt = self._advance(dt)
+        if not motion.take(q, qd, self.gains.period):
+            if self.last and not self._blind and motion.doubts <= _DOUBTS:
+                return self.last._replace(tau=self.last.tau.copy())
+            return self._step_blind(dt)
         self.gains.observe(dt)
-        if self._blind or (self._reference is None and (np.abs(qd) > self._guiding_speed).any()):
+        qd = motion.qd
+        thrown = self._reference is None and (np.abs(qd) > self._guiding_speed).any()
+        if self._blind or thrown or self.last is None:
             self._blind = False
-            self._brake(q, qd)
-        if self._engaging and self._falls(qd):
-            self._fade.finish()
-        if self._stop_in is not None and self._stop_in <= 0:
-            return self._command(q, self._zero, dt, TorqueStatus.STOPPED)
+            self._brake(q, qd).shift(self._borne)
+        lacking = self._fade.offset
+        if self._engaging and qd @ lacking > _FALLING * (np.abs(lacking) @ motion.units):
+            self._fade.finish()  # Nothing else carries the weight that the ramp does not.
+        if self._stop_in <= 0:
+            return self._command(q, self._spring(q, self._borne), dt, TorqueStatus.STOPPED)
         if self._reference is None:
-            drag = self.gains.torques(self.loaded, q, self._zero, -self._damping_share(q, qd) * qd)
-            return self._command(self._ahead(q, qd), drag, dt, TorqueStatus.GUIDING)
-        self._rest.update(change, dt)
-        return self._track(self._reference, q, qd, dt)
+            share = min(max(2 * (1 - motion.time_to_limit(q, qd) / _LOOKAHEAD), _GUIDING_SHARE), 1)
+            rest, status = self._spring(q, self._zero, -share * qd), TorqueStatus.GUIDING
+        else:
+            rest, status = self._track(self._reference, q, qd, dt)
+        # The weight is that of where the arm will be while it acts. A late one would rock it.
+        return self._command(q + self.gains.period * qd, rest, dt, status)
 
     def step_blind(self, dt: float | None = None) -> TorqueCommand:
         """The command while no fresh state comes. There is no feedback in it.
@@ -155,35 +129,24 @@ class TorqueController:
         """
         if self.last is None:
             raise KinematicsError("no joint state has come yet, so there is no torque to send")
-        dt = self._checked(dt)
-        self._advance(dt)
-        if not self._blind or self._reference is None:
-            self._blind, self._aborted = True, self._aborted or self._following
-            if self._following and self._reference:
-                self._brake(*self._reference.at(self._time)[:2])
-            else:
-                self._brake(self._q + self._believable(self._qd) * min(dt, 0.2), self._qd)
-        assert self._reference
-        q, qd, qdd = self._reference.at(self._time)
-        stopped = self._stop_in is not None and self._time >= self._reference.end
-        status = TorqueStatus.STOPPED if stopped else TorqueStatus.BLIND
-        return self._command(self._ahead(q, qd), self._feedforward(q, qd, qdd), dt, status)
+        return self._step_blind(self._advance(dt))
 
     def set_mode(self, mode: str) -> None:
         """Brake and hold. In "gravity" mode the arm is then let go, once it rests in balance."""
-        if _checked_mode(mode) != self.mode:
+        if mode not in MODES:
+            raise unknown_name("mode", mode, MODES)
+        if mode != self.mode:
             self.mode = mode
             self.hold()
 
     def hold(self) -> None:
         """Abandon any trajectory and brake."""
         self._aborted = False
+        self._balance.reset()
         if self._following and self._reference:
             self._brake(*self._reference.at(self._time)[:2])
-        elif self._reference is None and self.last is not None:
-            self._brake(self._q, self._qd)
-        else:
-            self._rest = Rest(self._units)
+        elif self._reference is None and self.last:
+            self._brake(self._motion.q, self._motion.qd)
 
     def follow(
         self,
@@ -198,7 +161,7 @@ class TorqueController:
         """
         if self.mode == "gravity":
             raise KinematicsError('a trajectory needs the mode "pd" or "feedforward"')
-        if not self._reference or self._blind or self._engaging or self._stop_in is not None:
+        if not self._reference or self._blind or self._engaging or self._stop_in < np.inf:
             raise KinematicsError("a trajectory can start only once the arm is held; send it again")
         start = self._reference.at(self._time)
         try:
@@ -207,8 +170,10 @@ class TorqueController:
             if self._time < self._reference.end:
                 raise
             # Planners start from the measured pose, which sags a little from the one held.
-            self._reference = spline_from(self.loaded, (self._q, *start[1:]), times, q, qd, qdd)
+            start = (self._motion.q, *start[1:])
+            self._reference = spline_from(self.loaded, start, times, q, qd, qdd)
         self._time, self._following, self._aborted = 0.0, True, False
+        self._borne = self._zero
 
     def set_payload(self, *payload: Any, **named: Any) -> None:
         """Blend in a payload, given as to `Arm.with_payload`, in place of the one before."""
@@ -221,61 +186,62 @@ class TorqueController:
         """
         if arm.joint_names != self.arm.joint_names:
             raise KinematicsError(f"the joints must remain {', '.join(self.arm.joint_names)}")
-        if blend and self.last is not None:
-            _check_weight(loaded, self._q)
-            before = self._static_torques()
-            self.arm, self.loaded = arm, loaded
-            self._fade.add(before - self._static_torques(), self._ramp_time)
+        if blend and self.last:
+            q = self._motion.q
+            check_weight(loaded, q)
+            before = self._sent_weight(q) + self._spring(q, self._error)
+            self.arm, self.loaded, self._borne = arm, loaded, self._zero
+            after = self._sent_weight(q) + self._spring(q, self._error)
+            self._fade.add(before - after, self._ramp_time)
             if self.mode == "gravity":
                 self.hold()
-        self.arm, self.loaded = arm, loaded
-        self._limits.effort = arm.max_effort
+        self.arm, self.loaded, self._limits.effort = arm, loaded, arm.max_effort
 
     def stop(self) -> None:
-        """Brake and settle, for 2 s at most. Then the status is STOPPED: `tau` is the weight."""
-        if self._stop_in is None:
+        """Brake and settle, for 3 s at most. Then the status is STOPPED, and `tau` is the weight,
+        with that of any load that the model lacks and that the arm was found to carry.
+        """
+        if self._stop_in == np.inf:
             self._stop_in = _LONGEST_STOP
             self._fade.finish()
             self.hold()
 
-    def _engage(self, q: Array, qd: Array, effort: ArrayLike | None) -> None:
-        _check_weight(self.loaded, q)
-        firmware = self._firmware(q)
-        goal, start = gravity_torques(self.loaded, q) - firmware, self._zero
+    def _engage(self, q: Array, effort: ArrayLike | None) -> None:
+        check_weight(self.loaded, q)
+        goal, start = self._sent_weight(q), self._zero
         if effort is not None:  # It may be a current, or have the wrong sign, hence the clip.
-            applied = checked("effort", effort, (self.arm.dof,)) - firmware
+            applied = checked("effort", effort, (self.arm.dof,)) - self._firmware(q)
             start = np.clip(applied, np.minimum(goal, 0), np.maximum(goal, 0))
+        self._fade = Fade(self.arm.dof)
         self._fade.add(start - goal, self._ramp_time)
-        self._limits.last, self._seen, self._engaging = start, q, True
-        self._brake(q, qd)
+        self._limits.last, self._motion.q, self._engaging = start, q.copy(), True
 
-    def _static_torques(self) -> Array:
-        q = self._q
-        spring = self.gains.torques(self.loaded, q, self._error, self._zero)
-        return gravity_torques(self.loaded, q) - self._firmware(q) + spring
-
-    def _ahead(self, q: Array, qd: Array) -> Array:
-        """Where the arm will be while the command acts. A late weight would rock it."""
-        return q + self.gains.period * qd
-
-    def _feedforward(self, q: Array, qd: Array, qdd: Array) -> Array:
-        friction = self._friction and self._following
-        needed = inverse_dynamics(self.loaded, q, qd, qdd, friction=friction, rotor_inertia=True)
-        return needed - gravity_torques(self.loaded, q)
-
-    def _advance(self, dt: float) -> None:
+    def _advance(self, dt: float | None) -> float:
+        dt = self.period if dt is None else 0.0 if dt == 0 else positive("dt", dt)
         self._time += dt
+        self._motion.age += dt
+        self._stop_in -= dt
         self._fade.advance(dt)
         self._engaging = self._engaging and not self._fade.done
-        if self._stop_in is not None:
-            self._stop_in -= dt
+        return dt
 
-    def _falls(self, qd: Array) -> bool:
-        """Whether the arm gives way to the weight that the ramp does not yet carry."""
-        lacking = self._fade.offset
-        return bool(qd @ lacking > _FALLING * (np.abs(lacking) @ self._units))
+    def _step_blind(self, dt: float) -> TorqueCommand:
+        reference, motion = self._reference, self._motion
+        if self._following and reference:
+            reference, self._aborted = self._brake(*reference.at(self._time)[:2]), True
+        elif not (self._blind and reference):
+            reference = self._brake(motion.q, motion.qd, min(motion.age, 0.2))
+        self._blind = True
+        q, qd, qdd = reference.at(self._time)
+        rest = self._feedforward(q, qd, qdd) + self._spring(q, self._borne)
+        stopped = self._stop_in < np.inf and self._time >= reference.end
+        status = TorqueStatus.STOPPED if stopped else TorqueStatus.BLIND
+        return self._command(q + self.gains.period * qd, rest, dt, status)
 
-    def _track(self, reference: JointSpline, q: Array, qd: Array, dt: float) -> TorqueCommand:
+    def _track(
+        self, reference: JointSpline, q: Array, qd: Array, dt: float
+    ) -> tuple[Array, TorqueStatus]:
+        """The torques beyond the weight."""
         goal, speed, acceleration = reference.at(self._time)
         self._error = error = joint_difference(self.arm, goal, q)
         if (np.abs(error) > self._max_error).any():
@@ -284,78 +250,58 @@ class TorqueController:
                 return self._track(self._brake(q, qd), q, qd, dt)
             self._error = np.clip(error, -self._max_error, self._max_error)
             reference.shift(self._error - error)  # so that it never springs back far
-        rest = self.gains.torques(self.loaded, q, self._error, speed - qd)
+            self._balance.reset()
         if self._time >= reference.end:
-            self._following = False
-            status = self._hold_status(reference, self._error, dt)
-        else:
-            if self.mode == "feedforward" or not self._following:
-                rest += self._feedforward(q, speed, acceleration)
-            status = TorqueStatus.FOLLOWING if self._following else TorqueStatus.BRAKING
-            status = TorqueStatus.RAMPING if self._engaging else status
-        return self._command(self._ahead(q, qd), rest, dt, status)
+            self._following, error = False, self._error
+            status = self._settle(dt)
+            return self._spring(q, self._balance.share * error, -qd), status
+        rest = self._spring(q, self._error, speed - qd)
+        if self.mode == "feedforward" or not self._following:
+            rest += self._feedforward(q, speed, acceleration)
+        status = TorqueStatus.FOLLOWING if self._following else TorqueStatus.BRAKING
+        return rest, TorqueStatus.RAMPING if self._engaging else status
 
-    def _hold_status(self, reference: JointSpline, error: Array, dt: float) -> TorqueStatus:
-        """Also moves on, once the arm rests, to being stopped or guided."""
+    def _settle(self, dt: float) -> TorqueStatus:
+        """While the arm is held: once it rests, move on to being stopped or guided."""
         if not self._fade.done:
-            self._rest = Rest(self._units)
             return TorqueStatus.RAMPING
-        if self._stop_in is not None:
-            self._stop_in = 0.0 if self._rest.settled else self._stop_in
-        elif self.mode == "gravity" and self._rest.settled:
-            if self._rest.supported:  # by friction, a table or another controller
-                reference.shift(-error * min(dt / _EASING, 1.0))
-            if (np.abs(error) > _SAG * self._units).any():
-                return TorqueStatus.UNBALANCED
-            self._reference, self._error = None, self._zero
+        stopping = self._stop_in < np.inf
+        if stopping or self.mode == "gravity":
+            self._balance.update(self._error, dt)
+            if (needed := self._balance.needed) is not None:
+                self._borne = self._error if needed else self._zero
+                if stopping:
+                    self._stop_in = 0.0
+                elif needed:
+                    return TorqueStatus.UNBALANCED
+                else:
+                    self._reference, self._error = None, self._zero
         return TorqueStatus.ABORTED if self._aborted else TorqueStatus.HOLDING
 
-    def _brake(self, q: Array, qd: Array) -> JointSpline:
-        qd = self._believable(qd)
-        momentum = mass_matrix(self.loaded, q, rotor_inertia=True) @ qd
-        duration = np.clip((np.abs(momentum) / self.arm.max_effort).max() / _BRAKING_SHARE, 0.1, 1)
-        duration = max(min(duration, 2 * self._time_to_limit(q, qd)), 0.05)
-        self._reference, self._time, self._following = braking(q, qd, duration), 0.0, False
-        self._rest = Rest(self._units)
+    def _brake(self, q: Array, qd: Array, coasted: float = 0.0) -> JointSpline:
+        self._reference = self._motion.braking(self.loaded, q, qd, coasted)
+        self._time, self._following = 0.0, False
+        self._balance.reset()
         return self._reference
 
-    def _believable(self, qd: Array) -> Array:
-        known = self.arm.max_velocity
-        limit = np.where(np.isfinite(known), known, _USUAL_SPEED * self._units)
-        return np.clip(qd, -limit, limit)
+    def _spring(self, q: Array, error: Array, rate: Array | None = None) -> Array:
+        return self.gains.torques(self.loaded, q, error, self._zero if rate is None else rate)
 
-    def _time_to_limit(self, q: Array, qd: Array) -> float:
-        room = np.where(qd > 0, self.arm.upper - q, q - self.arm.lower)
-        return float((np.maximum(room - _MARGIN * self._units, 1e-4) / (np.abs(qd) + 1e-12)).min())
-
-    def _damping_share(self, q: Array, qd: Array) -> float:
-        return min(max(2 * (1 - self._time_to_limit(q, qd) / _LOOKAHEAD), _GUIDING_SHARE), 1.0)
+    def _feedforward(self, q: Array, qd: Array, qdd: Array) -> Array:
+        friction = self._friction and self._following
+        needed = inverse_dynamics(self.loaded, q, qd, qdd, friction=friction, rotor_inertia=True)
+        return needed - gravity_torques(self.loaded, q)
 
     def _firmware(self, q: Array) -> Array:
         return gravity_torques(self.arm, q) if self._cancelled else self._zero
 
+    def _sent_weight(self, q: Array) -> Array:
+        return gravity_torques(self.loaded, q) - self._firmware(q)
+
     def _command(self, q: Array, rest: Array, dt: float, status: TorqueStatus) -> TorqueCommand:
         """The weight at `q`, and the `rest`, within limits."""
-        weight = gravity_torques(self.loaded, q)
+        weight = gravity_torques(self.loaded, q) + self._fade.offset
         dt = min(dt, max(2 * self.gains.period, 0.01))  # A late command is no larger a step.
-        tau = self._limits.command(weight + self._fade.offset, rest, self._firmware(q), dt)
-        return TorqueCommand(tau, status, self._limits.saturated)
-
-    def _checked(self, dt: float | None) -> float:
-        return self.period if dt is None else 0.0 if dt == 0 else positive("dt", dt)
-
-
-def _checked_mode(mode: str) -> str:
-    if mode not in MODES:
-        raise unknown_name("mode", mode, MODES)
-    return mode
-
-
-def _check_weight(arm: Arm, q: Array) -> None:
-    needed = np.abs(gravity_torques(arm, q))
-    k = int((needed / arm.max_effort).argmax())
-    if needed[k] > arm.max_effort[k]:
-        raise KinematicsError(
-            f"with this payload, {arm.joint_names[k]} needs an effort of {needed[k]:.3g} to hold "
-            f"the present pose, and its limit is {arm.max_effort[k]:.3g}; is it in kg and metres?"
-        )
+        tau = self._limits.command(weight, rest, self._firmware(q), dt)
+        self.last = TorqueCommand(tau, status, self._limits.saturated)
+        return self.last._replace(tau=tau.copy())

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import Array
+from ..dynamics import gravity_torques
 from ..errors import KinematicsError
 from ..model import Arm
 from ..plausibility import implausibilities
@@ -29,6 +30,17 @@ def check_commandable(arm: Arm) -> None:
         raise KinematicsError(
             f"will not command torques: these joints have no effort limit: {', '.join(unknown)}. "
             "Give one in the URDF, or as max_effort"
+        )
+
+
+def check_weight(arm: Arm, q: Array) -> None:
+    """Raise unless the arm can hold itself at `q`."""
+    needed = np.abs(gravity_torques(arm, q))
+    k = int((needed / arm.max_effort).argmax())
+    if needed[k] > arm.max_effort[k]:
+        raise KinematicsError(
+            f"with this payload, {arm.joint_names[k]} needs an effort of {needed[k]:.3g} to hold "
+            f"the present pose, and its limit is {arm.max_effort[k]:.3g}; is it in kg and metres?"
         )
 
 
@@ -60,4 +72,4 @@ class TorqueLimits:
             if needed > dt:
                 tau = self.last + change * (dt / needed)
         self.last = tau
-        return tau.copy()
+        return tau

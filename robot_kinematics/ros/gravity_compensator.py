@@ -89,6 +89,9 @@ class GravityCompensator(ArmNode):
 
     def before_model(self, arm: Arm) -> None:
         if self.output and self.output.engaged:  # The arm is in our hands: keep what holds it.
+            arm = arm.replace(
+                held={k: v for k, v in self._bare.held.items() if k in arm.description.joints}
+            )
             self.output.check(arm)
             self.output.use(arm, self._with_payload(arm), blend=True)
 
@@ -185,13 +188,16 @@ class GravityCompensator(ArmNode):
 
     def _with_payload(self, arm: Arm) -> Arm:
         mass, centre, inertia, frame = (self.settings[f"payload.{key}"] for key in _PAYLOAD)
+        if not mass:
+            arm.frame_record(frame or None)
+            return arm
         loaded = arm.with_payload(mass, centre, inertia or None, frame or None)
         for check in (millimetres, grams):
             if (fault := check(loaded)) and not check(arm):
                 raise KinematicsError(f"with this payload, {fault}")
         if np.linalg.norm(centre) > max(1.0, arm.length):
             raise KinematicsError(f"the payload's centre {centre} is too far off; it is in metres")
-        return loaded if mass else arm
+        return loaded
 
     def _use_payload(self, arm: Arm, blend: bool) -> None:
         loaded = self._with_payload(arm)

@@ -6,8 +6,9 @@ from std_msgs.msg import Float64MultiArray, String
 from trajectory_msgs.msg import JointTrajectory
 
 from ..arrays import Array
-from ..control.torque_controller import MODES, TorqueCommand, TorqueController, TorqueStatus
+from ..control.torque_controller import MODES, TorqueController
 from ..control.torque_limits import check_commandable
+from ..control.torque_status import TorqueCommand, TorqueStatus
 from ..errors import KinematicsError
 from ..model import Arm
 from .arm_node import ArmNode
@@ -41,6 +42,7 @@ class TorqueOutput:
         Parameter("stiffness", (), f"N m/rad: {_EACH}. Empty: from inertia.", 0, 1e7, live=True),
         Parameter("damping", (), "N m s/rad, likewise. Set it first.", 0, 1e6, live=True),
         Parameter("friction_feedforward", False, "Feed the model's friction forward too."),
+        Parameter("rotor_inertia", (), f"kg m², geared: {_EACH}. Empty: the model's.", 0, 1e6),
         Parameter("max_effort", (), f"N m: {_EACH}. Empty: the URDF's.", 0, 1e7),
         Parameter("max_torque_rate", (), "N m/s, likewise. Empty: ten limits a second.", 0, 1e9),
         Parameter("max_error", 0.25, "The most that the spring stretches, rad.", 0.01, 3),
@@ -89,12 +91,12 @@ class TorqueOutput:
 
     def check(self, arm: Arm) -> None:
         joint_columns(arm, self._settings["effort_joints"], "effort_joints")
-        check_commandable(self._limited(arm))
+        check_commandable(self._configured(arm))
 
     def use(self, arm: Arm, loaded: Arm, blend: bool) -> None:
         """Take a model, without and with the payload."""
         if self.controller:
-            self.controller.set_model(self._limited(arm), self._limited(loaded), blend)
+            self.controller.set_model(self._configured(arm), self._configured(loaded), blend)
 
     def start(self, arm: Arm, loaded: Arm) -> None:
         """Make a controller for a first model, or say in `problem` why not."""
@@ -102,7 +104,7 @@ class TorqueOutput:
         try:
             self.check(arm)
             self.controller = TorqueController(
-                self._limited(arm),
+                self._configured(arm),
                 _SLOWEST,
                 friction=settings["friction_feedforward"],
                 stiffness=settings["stiffness"] or None,
@@ -152,9 +154,10 @@ class TorqueOutput:
     def stopping(self) -> bool:
         return self.engaged and bool(self._farewells)
 
-    def _limited(self, arm: Arm) -> Arm:
-        given = self._settings["max_effort"]
-        return arm.with_limits(max_effort=given) if given else arm
+    def _configured(self, arm: Arm) -> Arm:
+        efforts, rotors = self._settings["max_effort"], self._settings["rotor_inertia"]
+        arm = arm.with_limits(max_effort=efforts) if efforts else arm
+        return arm.with_rotor_inertia(rotors) if rotors else arm
 
     def _watch(self) -> None:
         """Overdue twice running, so that a stall of our own lets the waiting states in first."""
