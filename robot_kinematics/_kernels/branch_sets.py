@@ -1,0 +1,126 @@
+"""What every way of finding branches shares: checked input, whole turns, and the order of rows."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from .compiler import inline, kernel
+from .layout import DOF, LOWER, PERIODIC, ROTATION_TOLERANCE, UPPER
+from .poses import variable_record
+from .primitives import Pointer, Real, at, if_less, pointer, rint
+from .states import usable
+from .svd import joint_unit
+from .vectors import Transform, add_scaled, cross, dot, is_rotation, load_matrix, scale
+
+# In place of a count of rows.
+IN_DOUBT = -1
+BAD_INPUT = -2
+
+AT_LIMIT = 1e-8  # a joint this far beyond a limit is simply put on it
+NEAR_LIMIT = 1e-4  # at this far, the other joints may still make up for that
+
+_TURN = 2.0 * math.pi
+
+#: Numba's types for: model, plan, targets (4 rows each), seeds (one, or one each), within_limits,
+#: rows (the same room for each target), counts (may be empty for one target).
+BATCH = "f8[::1], f8[::1], f8[:, ::1], f8[::1], b1, f8[:, ::1], i8[::1]"
+
+
+@inline
+def batch_item(model: Pointer, targets: np.ndarray, seeds: np.ndarray, index: int) -> Any:
+    """Whether item `index` is good input, its target made exactly rigid, and its seed."""
+    dof = int(model[DOF])
+    numbers = at(pointer(targets), 16 * index)
+    seed = at(pointer(seeds), dof * index if len(seeds) > dof else 0)
+    T = load_matrix(numbers)
+    last_row = max(abs(numbers[12]), abs(numbers[13]), abs(numbers[14]), abs(numbers[15] - 1.0))
+    good = usable(numbers, 16) and usable(seed, dof) and last_row < ROTATION_TOLERANCE
+    return good and is_rotation(T), _rigid(T), seed
+
+
+@inline
+def _rigid(T: Transform) -> Transform:
+    """The nearest rigid transform, to second order: the mean of R and R^-T."""
+    x, y, z, origin = T
+    k = 0.5 / dot(x, cross(y, z))
+    return (
+        add_scaled(scale(x, 0.5), cross(y, z), k),
+        add_scaled(scale(y, 0.5), cross(z, x), k),
+        add_scaled(scale(z, 0.5), cross(x, y), k),
+        origin,
+    )
+
+
+@inline
+def bounds(model: Pointer, k: int, within_limits: bool) -> tuple[float, float]:
+    record = variable_record(model, k)
+    return (record[LOWER], record[UPPER]) if within_limits else (-math.inf, math.inf)
+
+
+@inline
+def bounded_seed(model: Pointer, seed: Pointer, within_limits: bool, home: Pointer) -> None:
+    """Set `home` to the state within bounds that is nearest the seed."""
+    for k in range(int(model[DOF])):
+        lower, upper = bounds(model, k, within_limits)
+        home[k] = min(max(seed[k], lower), upper)
+
+
+@inline
+def short_way(model: Pointer, k: int, change: Real) -> Real:
+    """A change of joint k, less its whole turns if they move nothing."""
+    if variable_record(model, k)[PERIODIC]:
+        return change - _TURN * rint(change * (1.0 / _TURN))
+    return change
+
+
+@kernel
+def fit_turns(model: Pointer, home: Pointer, within_limits: bool, q: Pointer) -> Real:
+    """Give each joint the whole turns that are nearest `home` within bounds.
+
+    Returns how far the worst joint was still beyond a bound. It is left on that bound.
+    """
+    worst = q[0] * 0.0
+    for k in range(int(model[DOF])):
+        lower, upper = bounds(model, k, within_limits)
+        x = home[k] + short_way(model, k, q[k] - home[k])
+        beyond = if_less(x, lower, lower - x, x - upper)
+        if variable_record(model, k)[PERIODIC]:
+            other = x + if_less(x, lower, _TURN, -_TURN)
+            other_beyond = if_less(other, lower, lower - other, other - upper)
+            better = if_less(AT_LIMIT, beyond, beyond - other_beyond, 0.0)
+            x, beyond = if_less(0.0, better, other, x), if_less(0.0, better, other_beyond, beyond)
+        q[k] = if_less(x, lower, lower, if_less(upper, x, upper, x))
+        worst = if_less(worst, beyond, beyond, worst)
+    return worst
+
+
+@inline
+def squared_distance(model: Pointer, q: Pointer, seed: Pointer) -> Real:
+    """In radians, and arm lengths for sliders."""
+    total = q[0] * 0.0
+    for k in range(int(model[DOF])):
+        change = (q[k] - seed[k]) * (1.0 / joint_unit(model, k))
+        total = total + change * change
+    return total
+
+
+@kernel
+def write_nearest(
+    found: Pointer, distances: Pointer, count: int, dof: int, rows: Pointer, room: int
+) -> int:
+    """Copy the nearest of `count` rows, as many as there is `room` for, nearest first."""
+    for i in range(count):
+        place = rank(distances, count, i)
+        if place < room:
+            for k in range(dof):
+                rows[place * dof + k] = found[i * dof + k]
+    return min(count, room)
+
+
+@inline
+def rank(distances: Pointer, count: int, i: int) -> int:
+    place = 0
+    for j in range(count):
+        place += int((distances[j] < distances[i]) | ((distances[j] == distances[i]) & (j < i)))
+    return place

@@ -1,0 +1,108 @@
+"""Singular solutions: telling them, and sliding along a continuum of them towards a seed.
+
+With a tiny damping d, the matrix N = I - J^T (J J^T + d I)^-1 J keeps the motions that do not move
+the frame (singular values below sqrt(d)) and removes the rest.
+"""
+
+from .branch_sets import AT_LIMIT, fit_turns, short_way, squared_distance
+from .compiler import inline, kernel
+from .descent import factorise, least_step
+from .ik_problem import linearise
+from .layout import DOF
+from .primitives import Pointer, Real, any_less, if_less, splat, sqrt, stack
+
+_DAMPING = 1e-10
+_ON_TARGET = 1e-12  # squared error
+_LONGEST_STEP = 1.0
+_STEPS = 60
+
+
+@kernel
+def _factorised(
+    model: Pointer, problem: Pointer, free: Pointer, q: Pointer, J: Pointer, e: Pointer, L: Pointer
+) -> Real:
+    """`linearise` and `factorise`, with the columns of held joints cleared."""
+    dof = int(model[DOF])
+    error = linearise(model, problem, q, J, e)
+    for i in range(6 * dof):
+        J[i] = J[i] * free[i % dof]
+    factorise(J, free, dof, _DAMPING + 0.1 * error, L)
+    return error
+
+
+@kernel
+def nullity(model: Pointer, problem: Pointer, free: Pointer, q: Pointer) -> Real:
+    """The trace of N over the free joints: about the number of ways to move and stay on target."""
+    dof = int(model[DOF])
+    J, e, L, dq = stack(q[0], 6 * dof), stack(q[0], 6), stack(q[0], 36), stack(q[0], dof)
+    _factorised(model, problem, free, q, J, e, L)
+    trace = splat(0.0, q[0])
+    for k in range(dof):
+        for i in range(6):
+            e[i] = J[i * dof + k]
+        least_step(J, dof, L, e, dq)
+        trace = trace + free[k] - dq[k]
+    return trace
+
+
+@inline
+def _null_part(J: Pointer, dof: int, L: Pointer, v: Pointer, e: Pointer, dq: Pointer) -> Real:
+    """Replace v by N v. Returns its length."""
+    for i in range(6):
+        e[i] = 0.0
+        for k in range(dof):
+            e[i] = e[i] + J[i * dof + k] * v[k]
+    least_step(J, dof, L, e, dq)
+    square = splat(0.0, v[0])
+    for k in range(dof):
+        v[k] = v[k] - dq[k]
+        square = square + v[k] * v[k]
+    return sqrt(square)
+
+
+@kernel
+def slide(
+    model: Pointer,
+    problem: Pointer,
+    free: Pointer,
+    home: Pointer,
+    within_limits: bool,
+    q: Pointer,
+    share: Real,
+) -> None:
+    """Move q as near `home` as it gets while on target and within bounds, where `share` is 1.
+
+    Each step goes a share of the way along N and falls back onto the target. An isolated singular
+    solution, such as a stretched elbow, stays where it is.
+    """
+    dof = int(model[DOF])
+    J, e, L = stack(q[0], 6 * dof), stack(q[0], 6), stack(q[0], 36)
+    trial, dq = stack(q[0], dof), stack(q[0], dof)
+    for _ in range(_STEPS):
+        error = after = _factorised(model, problem, free, q, J, e, L)
+        for k in range(dof):
+            trial[k] = (home[k] - q[k]) * free[k]
+        length = _null_part(J, dof, L, trial, e, dq)
+        if not any_less(1e-7, share * length):
+            break
+        share = if_less(_LONGEST_STEP, share * length, _LONGEST_STEP / length, share)
+        for k in range(dof):
+            trial[k] = q[k] + share * trial[k]
+        for left in range(5, -1, -1):
+            after = _factorised(model, problem, free, trial, J, e, L)
+            if left == 0 or not any_less(error + 1e-22, after):
+                break
+            least_step(J, dof, L, e, dq)
+            for k in range(dof):
+                trial[k] = trial[k] + dq[k]
+        beyond = fit_turns(model, home, within_limits, trial)
+        way = splat(0.0, q[0])
+        for k in range(dof):
+            way = way + abs(short_way(model, k, trial[k] - q[k]))
+        # A short way proves nothing, as the error beside an isolated solution is small too.
+        allowed = if_less(way, 0.02, 1.5 * error + 1e-20, _ON_TARGET)
+        gain = squared_distance(model, q, home) - squared_distance(model, trial, home)
+        gain = if_less(after, allowed, if_less(beyond, AT_LIMIT, gain * share, 0.0), 0.0)
+        for k in range(dof):
+            q[k] = if_less(0.0, gain, trial[k], q[k])
+        share = if_less(0.0, gain, if_less(share, 0.5, 2.0 * share, 1.0), 0.25 * share)

@@ -1,0 +1,243 @@
+"""All branches of any arm at any target: candidates, polished on the true model, without doubles.
+
+Candidates come from the seed, the closed form and elimination. Where elimination does not apply or
+degenerates, or a solution is singular, they also come from a search: a fixed table of starts.
+"""
+
+import math
+
+import numpy as np
+
+from . import ik_problem
+from .branch_sets import (
+    AT_LIMIT,
+    BAD_INPUT,
+    BATCH,
+    IN_DOUBT,
+    NEAR_LIMIT,
+    batch_item,
+    bounded_seed,
+    bounds,
+    fit_turns,
+    rank,
+    short_way,
+    squared_distance,
+    write_nearest,
+)
+from .closed_branches import BRANCHES, closed_states
+from .compiler import entry, inline, kernel
+from .continua import nullity, slide
+from .descent import descend
+from .elimination import MOST, eliminate
+from .layout import DOF, LENGTH
+from .loops import (
+    FAMILY,
+    FRAME,
+    HELD,
+    LOOP_COUNT,
+    LOOPS,
+    MARGIN,
+    POSITION_ONLY,
+    START_COUNT,
+    STARTS,
+    WIDTH,
+    reals,
+)
+from .primitives import Pointer, any_less, at, if_less, pointer, splat, stack
+from .vectors import Transform, load_matrix
+
+ROOM = 32  # for one target's rows
+HEALTHY = 1e-5
+
+_GOAL = 1e-26  # squared error; tight, because a double root is known only to the root of the error
+_CONVERGED = 1e-19
+_SAME = 1e-5  # rad or m between two converged answers
+_SAME_ROUGHLY = 0.03  # between answers that are singular, or only near the target
+
+# What is noted of each row.
+_ERROR, _DISTANCE, _SINGULAR = 0, ROOM, 2 * ROOM
+
+
+@inline
+def _bound(model: Pointer, plan: Pointer, home: Pointer, limits: bool, problem: Pointer) -> None:
+    lower, upper = ik_problem.lower_bounds(problem), ik_problem.upper_bounds(model, problem)
+    for k in range(int(model[DOF])):
+        lower[k], upper[k] = (home[k], home[k]) if plan[HELD + k] else bounds(model, k, limits)
+
+
+@kernel
+def _settle(
+    model: Pointer,
+    plan: Pointer,
+    problem: Pointer,
+    home: Pointer,
+    within_limits: bool,
+    q: Pointer,
+    verdict: Pointer,
+) -> bool:
+    """Polish states. Sets `verdict` to the squared error (inf for no answer) and 1 if singular.
+
+    Returns whether any solution is singular, be it beyond the limits.
+    """
+    dof = int(model[DOF])
+    allowed = (ik_problem.ACCURACY / max(model[LENGTH], 1.0)) ** 2
+    free = stack(q[0], dof)
+    for k in range(dof):
+        free[k] = 1.0 - plan[HELD + k]
+    _bound(model, plan, home, False, problem)
+    error = descend(model, problem, q, _GOAL, 60, 6.0, False, False)
+    singular = if_less(0.5, nullity(model, problem, free, q), 1.0, 0.0)
+    singular = if_less(error, allowed, singular, 0.0)
+    beyond = if_less(error, allowed, fit_turns(model, home, within_limits, q), math.inf)
+    error = if_less(beyond, AT_LIMIT, error, math.inf)
+    hope = if_less(AT_LIMIT, beyond, if_less(beyond, NEAR_LIMIT, 1.0, singular), 0.0)
+    any_singular = any_less(0.0, singular)
+    if any_less(0.0, hope):
+        _bound(model, plan, home, True, problem)
+        error = descend(model, problem, q, _GOAL, 60, 6.0, False, False)
+        singular = if_less(0.5, nullity(model, problem, free, q), 1.0, 0.0)
+    error = if_less(error, allowed, error, math.inf)
+    singular = if_less(error, allowed, singular, 0.0)
+    if any_less(0.0, singular):
+        slide(model, problem, free, home, within_limits, q, singular)
+    verdict[0], verdict[1] = error, singular
+    return any_singular
+
+
+@kernel
+def _add(model: Pointer, plan: Pointer, found: Pointer, notes: Pointer, count: int) -> int:
+    """Keep row `count` if it is a new branch, or in place of a worse copy. Returns the count."""
+    dof = int(model[DOF])
+    new, note = at(found, count * dof), at(notes, count)
+    for i in range(count):
+        old, old_note = at(found, i * dof), at(notes, i)
+        singular = note[_SINGULAR] + old_note[_SINGULAR]
+        rough = singular > 0 or max(note[_ERROR], old_note[_ERROR]) > _CONVERGED
+        apart = 0
+        for k in range(dof):
+            gap = abs(short_way(model, k, new[k] - old[k]))
+            apart += int(gap > (_SAME_ROUGHLY if rough else _SAME))
+        # Two poses that differ in just two joints have those in line: they share a continuum.
+        if apart <= (2 if singular == 2 and not plan[POSITION_ONLY] else 0):
+            measure = _DISTANCE if singular > 0 else _ERROR
+            if note[measure] < old_note[measure]:
+                for k in range(dof):
+                    old[k] = new[k]
+                old_note[_ERROR], old_note[_DISTANCE] = note[_ERROR], note[_DISTANCE]
+            old_note[_SINGULAR] = min(singular, 1.0)
+            return count
+    return min(count + 1, ROOM - 1)
+
+
+@kernel
+def general_branches(
+    model: Pointer,
+    plan: Pointer,
+    target: Transform,
+    seed: Pointer,
+    within_limits: bool,
+    found: Pointer,
+    notes: Pointer,
+) -> int:
+    """Set `found`, in no order, and the `notes` on each row. Returns their count."""
+    dof = int(model[DOF])
+    home, block, verdict = stack(0.0, dof), stack(0.0, dof * WIDTH), stack(0.0, 2 * WIDTH)
+    problem = stack(0.0, ik_problem.problem_size(model))
+    states = stack(0.0, (1 + BRANCHES + MOST * int(plan[LOOP_COUNT])) * dof)
+    bounded_seed(model, seed, within_limits, home)
+    for i in range(ik_problem.TARGET):
+        problem[i] = math.inf if plan[POSITION_ONLY] and i >= ik_problem.SLACK + 3 else 0.0
+    problem[ik_problem.FRAME], problem[ik_problem.LOOSE] = plan[FRAME], plan[POSITION_ONLY]
+    problem[ik_problem.ROLL_AXIS] = -1.0
+    ik_problem.set_target(problem, target)
+
+    q, size, complete = reals(block), 0, plan[FAMILY] > 0
+    for first in range(0, BRANCHES if plan[FAMILY] else 0, WIDTH):
+        _, clearance = closed_states(model, plan, splat(target, q[0]), home, first, q)
+        complete &= not any_less(clearance, plan[MARGIN])
+        for lane in range(WIDTH):
+            for k in range(dof):
+                states[size * dof + k] = block[k * WIDTH + lane]
+            size += 1
+    loop = at(plan, int(plan[LOOPS]))
+    for _ in range(int(plan[LOOP_COUNT])):
+        if not complete:
+            more, health = eliminate(model, loop, target, home, at(states, size * dof))
+            size, complete, loop = size + more, health > HEALTHY, at(loop, int(loop[0]))
+
+    count = 0
+    for searching in range(2):
+        if searching:
+            states, size = at(plan, int(plan[STARTS])), 0 if complete else int(plan[START_COUNT])
+        for first in range(0, size, WIDTH):
+            for lane in range(WIDTH):
+                start = at(states, min(first + lane, size - 1) * dof)
+                for k in range(dof):
+                    at_home = plan[HELD + k] or (searching and first + lane == 0)
+                    block[k * WIDTH + lane] = home[k] if at_home else start[k]
+            complete &= not _settle(model, plan, problem, home, within_limits, q, reals(verdict))
+            for lane in range(min(WIDTH, size - first)):
+                if verdict[lane] < math.inf:
+                    row, note = at(found, count * dof), at(notes, count)
+                    for k in range(dof):
+                        row[k] = block[k * WIDTH + lane]
+                    note[_ERROR], note[_SINGULAR] = verdict[lane], verdict[WIDTH + lane]
+                    note[_DISTANCE] = squared_distance(model, row, seed)
+                    count = _add(model, plan, found, notes, count)
+    return count
+
+
+@entry(f"{BATCH}, b1[::1]", nogil=True)
+def solve(
+    model: np.ndarray,
+    plan: np.ndarray,
+    targets: np.ndarray,
+    seeds: np.ndarray,
+    within_limits: bool,
+    rows: np.ndarray,
+    counts: np.ndarray,
+    singular: np.ndarray,
+) -> int:
+    """Solve the targets whose counts are `IN_DOUBT`. Returns `BAD_INPUT` or 0."""
+    dof, room = rows.shape[1], len(rows) // len(counts)
+    found, notes = stack(0.0, ROOM * dof), stack(0.0, 3 * ROOM)
+    for index in range(len(counts)):
+        if counts[index] != IN_DOUBT:
+            continue
+        good, target, seed = batch_item(pointer(model), targets, seeds, index)
+        if not good:
+            return BAD_INPUT
+        count = general_branches(
+            pointer(model), pointer(plan), target, seed, within_limits, found, notes
+        )
+        distances, own = at(notes, _DISTANCE), at(pointer(rows), index * room * dof)
+        counts[index] = write_nearest(found, distances, count, dof, own, room)
+        for i in range(count):
+            place = rank(distances, count, i)
+            if place < room:
+                singular[index * room + place] = notes[_SINGULAR + i] > 0
+    return 0
+
+
+@entry("f8[::1], f8[::1], f8[:, :, ::1], f8[:, ::1], f8[::1], f8[::1]")
+def try_loop(
+    model: np.ndarray,
+    loop: np.ndarray,
+    targets: np.ndarray,
+    states: np.ndarray,
+    misses: np.ndarray,
+    healths: np.ndarray,
+) -> None:
+    """For each state and its target: how near elimination comes to that state, and its health."""
+    dof = states.shape[1]
+    candidates = stack(0.0, MOST * dof)
+    for index in range(len(states)):
+        q = at(pointer(states), index * dof)
+        target = load_matrix(at(pointer(targets), 16 * index))
+        count, healths[index] = eliminate(pointer(model), pointer(loop), target, q, candidates)
+        misses[index] = 1.0
+        for i in range(count):
+            gap = 0.0
+            for k in range(dof):
+                gap += abs(short_way(pointer(model), k, candidates[i * dof + k] - q[k]))
+            misses[index] = min(misses[index], gap)
