@@ -23,6 +23,9 @@ from .frames import reexpress_wrench as reexpress_wrench
 from .frames import shift_jacobian as shift_jacobian
 from .frames import shift_twist as shift_twist
 from .frames import shift_wrench as shift_wrench
+from .ik.all_solutions import ik_branches as ik_branches
+from .ik.all_solutions import ik_method as ik_method
+from .ik.all_solutions import solve_ik_all as solve_ik_all
 from .ik.joint_path import JointPath as JointPath
 from .ik.paths import solve_path as solve_path
 from .ik.paths import straight_line as straight_line

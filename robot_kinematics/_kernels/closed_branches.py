@@ -155,7 +155,9 @@ def solve(
         if not good:
             return BAD_INPUT
         own = at(pointer(rows), index * room * rows.shape[1])
-        count = closed_branches(pointer(model), pointer(plan), target, seed, within_limits, own, room)
+        count = closed_branches(
+            pointer(model), pointer(plan), target, seed, within_limits, own, room
+        )
         least = min(least, count)
         if len(counts):
             counts[index] = count

@@ -17,7 +17,9 @@ def _add_row(row: Pointer, other: Pointer, factor: float, start: int, stop: int)
 
 
 @kernel
-def row_reduce(M: Pointer, rows: int, width: int, columns: int, steps: int, pivots: Pointer) -> float:
+def row_reduce(
+    M: Pointer, rows: int, width: int, columns: int, steps: int, pivots: Pointer
+) -> float:
     """Gauss-Jordan steps, each on the largest entry left in the first `columns` columns.
 
     Afterwards column pivots[i] is 1 in row i and 0 elsewhere. Returns the least pivot over the
