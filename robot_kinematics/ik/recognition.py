@@ -97,7 +97,7 @@ def spread(count: int, dimensions: int) -> Array:
     ratio = 2.0
     for _ in range(30):
         ratio = (1 + ratio) ** (1 / (dimensions + 1))
-    return np.outer(np.arange(1, count + 1), ratio ** -np.arange(1.0, dimensions + 1)) % 1
+    return np.outer(np.arange(1.0, count + 1), ratio ** -np.arange(1.0, dimensions + 1)) % 1.0
 
 
 def _spread_states(arm: Arm, count: int) -> Array:
