@@ -110,6 +110,34 @@ def test_default_gains_move_and_hold_every_vendors_arm(name, period):
     assert_allclose(plant.q, goal, atol=2e-3)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_default_gains_bear_a_computer_that_stalls(seed):
+    random, plant = np.random.default_rng(seed), Plant(PANDA, HOME)
+    controller = rk.TorqueController(PANDA, 0.004, firmware_cancels_gravity=False, mode="pd")
+    tau = rk.gravity_torques(PANDA, HOME)
+    plant.command_effort(tau)
+    plant.qd = np.full(7, 0.1)
+    for _ in range(400):
+        dt = random.uniform(0.02, 0.095) if random.random() < 0.3 else 0.004
+        plant.advance(dt)
+        plant.command_effort(tau)
+        tau = controller.step(*plant.measure(), dt, tau).tau
+        assert_allclose(plant.q, HOME, atol=0.2)
+    assert np.abs(plant.qd).max() < 0.05
+
+
+def test_an_arm_that_really_spins_is_believed_and_braked():
+    plant = Plant(PANDA, HOME)
+    controller = rk.TorqueController(PANDA, 0.02, firmware_cancels_gravity=False, mode="pd")
+    plant.qd = 45 * np.eye(7)[6]
+    for _ in range(150):
+        command = controller.step(*plant.measure(), effort=rk.gravity_torques(PANDA, HOME))
+        plant.command_effort(command.tau)
+        plant.advance(0.02)
+        assert command.status is not Status.BLIND
+    assert np.abs(plant.qd).max() < 0.01
+
+
 def test_torques_ramp_from_zero_while_something_else_holds_the_arm():
     loop = Loop()
     loop.effort = None

@@ -10,20 +10,20 @@ from .torque_limits import joint_values
 
 _BANDWIDTH = 15.0  # rad/s
 _PHASE = 0.15  # the most bandwidth times period; the loop then bears a delay of three periods
-_SMOOTHING = 0.05  # the weight of each new interval in the mean period
+_MEMORY = 0.4  # s over which the period is averaged
 
 
 class TorqueGains:
     """K error + D rate, for `stiffness` K and `damping` D: one number, or one for each joint.
 
     Without them, K = w^2 M(q) and D = 2 w M(q), which damps every joint of any arm critically.
-    w is 15 rad/s, or less if states come at under 100 Hz.
+    w is 15 rad/s, or less if states come at under 100 Hz or unevenly.
     """
 
     def __init__(
         self, arm: Arm, period: float, stiffness: ArrayLike | None, damping: ArrayLike | None
     ) -> None:
-        self.period = period  #: the mean time between states
+        self.period = period  #: how long a command stands, on average
         self._arm = arm
         self.set(stiffness, damping)
 
@@ -35,7 +35,9 @@ class TorqueGains:
         self._stiffness, self._damping = K, D
 
     def observe(self, dt: float) -> None:
-        self.period += _SMOOTHING * (min(max(dt, 1e-5), 0.2) - self.period)
+        """Each gap counts by its length, so that stalls soften the gains and bursts do not help."""
+        dt = min(dt, 0.5 * _MEMORY)
+        self.period += dt / _MEMORY * (dt - self.period)
 
     def torques(self, arm: Arm, q: Array, error: Array, rate: Array) -> Array:
         K, D = self._stiffness, self._damping

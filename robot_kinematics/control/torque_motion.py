@@ -8,8 +8,8 @@ from ..model import Arm
 from .joint_spline import JointSpline, joint_difference
 
 # Distances are in radians, or in arm lengths for a prismatic joint.
-_JUMP = 0.1  # a reading is false if it is this far from the last, beyond what _FASTEST explains
-_FASTEST = 20.0  # a second
+_JUMP = 0.1  # a reading is false if it is this far from the last, beyond what speed explains
+_FASTEST = 20.0  # a second, that a joint may move beyond its reported speed
 _USUAL_SPEED = 3.0  # a second, for a joint with no velocity limit
 _MARGIN = 0.02  # short of a limit, which braking aims for
 _BRAKING_SHARE = 0.3  # of the effort limits
@@ -25,15 +25,16 @@ class Motion:
         known = np.isfinite(arm.max_velocity)
         self._top_speed = np.where(known, arm.max_velocity, _USUAL_SPEED * self.units)
         self.q = self.qd = np.zeros(arm.dof)
-        self.age = np.inf  #: seconds since that reading; the caller adds to it
+        self.age = 0.0  #: seconds since that reading; the caller adds to it
         self.doubts = 0  #: false readings since then
         self._unreported = 0
 
     def take(self, q: Array, qd: Array, period: float) -> bool:
         """Take in a reading, and say whether it was believed."""
         change, elapsed = joint_difference(self._arm, q, self.q), max(self.age, period)
-        too_far = np.abs(change) > (_JUMP + _FASTEST * elapsed) * self.units
-        if (too_far | (np.abs(qd) > 10 * _FASTEST * self.units)).any():
+        speed = np.abs(qd)
+        too_far = np.abs(change) > (_JUMP + _FASTEST * elapsed) * self.units + speed * elapsed
+        if (too_far | (speed > 10 * _FASTEST * self.units)).any():
             self.doubts += 1
             return False
         self._unreported = self._unreported + 1 if not qd.any() and change.any() else 0

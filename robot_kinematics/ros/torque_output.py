@@ -1,5 +1,6 @@
 """The commanding half of gravity_compensator: it feeds a controller and sends its torques."""
 
+import time
 from typing import Any
 
 from std_msgs.msg import Float64MultiArray, String
@@ -12,7 +13,7 @@ from ..control.torque_status import TorqueCommand, TorqueStatus
 from ..errors import KinematicsError
 from ..model import Arm
 from .arm_node import ArmNode
-from .base_node import Port
+from .base_node import LOG_PERIOD, Port
 from .messages import doubles
 from .parameters import Parameter
 from .qos import LATCHED
@@ -82,6 +83,7 @@ class TorqueOutput:
         self._status: TorqueStatus | None = None
         self._sent = self._stepped = 0.0  # when anything was sent, and when for a fresh state
         self._overdue = False
+        self._warned: dict[str, float] = {}
         self._trajectory: tuple[Any, ...] | None = None
         self._farewells: int | None = None
 
@@ -176,12 +178,17 @@ class TorqueOutput:
         if self._farewells and status is TorqueStatus.STOPPED:
             self._farewells -= 1
         if command.saturated:
-            self._node.report(KinematicsError("torque beyond an effort limit"), "saturated")
+            self._warn("torques are being cut to an effort limit")
         if status is not self._status:
             self._status = status
             self._statuses.publish(String(data=status.name))
             if status in _ALARMS:
-                self._node.report(KinematicsError(status.value), status)
+                self._warn(status.value)
+
+    def _warn(self, text: str) -> None:
+        if time.monotonic() - self._warned.get(text, -LOG_PERIOD) >= LOG_PERIOD:
+            self._warned[text] = time.monotonic()
+            self._node.get_logger().warning(text)
 
     def _on_trajectory(self, message: JointTrajectory) -> None:
         if not (self.controller and self.engaged) or self._overdue:
