@@ -6,6 +6,7 @@ one that was asked for is imported, so that --help answers at once.
 
 import argparse
 import importlib
+import io
 import os
 import re
 import sys
@@ -19,6 +20,17 @@ _EPILOG = """Run 'robot-kinematics COMMAND --help' for a command's options. Exit
 1 the answer is no (unreachable, over a limit, a faulty model); 2 bad input."""
 
 COMMANDS = {
+    "info": "show the chain, its limits, masses and reach, and which IK method applies",
+    "check": "find what is wrong or suspicious in a model",
+    "fk": "compute the pose of the tip for joint positions",
+    "jacobian": "compute the geometric or analytic Jacobian",
+    "ik": "list all joint positions that reach a pose",
+    "torques": "compute joint torques for a state, a payload and a force",
+    "convert": "turn a model into a DH table or a URDF",
+    "workspace": "map the reachable and dexterous workspace, and manipulability",
+    "singularity": "name the directions that a state has lost, and the cause",
+    "path": "find trouble along a Cartesian path, and a branch that avoids it",
+    "size": "compare the torque, speed and power that a job needs with the limits",
     "demo": "run the nodes on a simulated arm and check what they do",
     "doctor": "look at a running ROS graph and say what would keep the arm from moving",
 }
@@ -26,6 +38,8 @@ COMMANDS = {
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parse(list(sys.argv[1:] if argv is None else argv))
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A name may be beyond the locale's encoding.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         code = arguments.run(arguments)
         sys.stdout.flush()

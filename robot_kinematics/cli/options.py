@@ -9,10 +9,13 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from ..errors import KinematicsError
-from ..loaders.numbers import parse_number
+from ..loaders.numbers import mentions_pi, parse_number
 
 if TYPE_CHECKING:
+    from ..arrays import Array
     from ..model import Arm
+
+POSE = "x y z in metres, then roll pitch yaw or a quaternion x y z w, or neither"
 
 
 def add_model(parser: ArgumentParser) -> None:
@@ -25,7 +28,7 @@ def add_model(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("model options")
     group.add_argument("--base", metavar="LINK", help="the chain's base (default: the evident one)")
     group.add_argument("--tip", metavar="LINK", help="the chain's tip (default: the evident one)")
-    add_numbers(group, "--tool", "add a tool to the tip: x y z [roll pitch yaw]")
+    add_numbers(group, "--tool", f"add a tool to the tip: {POSE}")
     add_xacro(group)
 
 
@@ -60,6 +63,28 @@ def wants_plot(arguments: Namespace) -> bool:
     return bool(arguments.plot or arguments.show)
 
 
+def add_state(parser: ArgumentParser) -> None:
+    add_numbers(parser, "--q", "a position for each joint, in rad or m", required=True)
+
+
+def add_payload(parser: ArgumentParser) -> None:
+    add_numbers(
+        parser, "--payload", "a mass in kg, then its centre x y z in the tip frame, if not 0"
+    )
+
+
+def add_threshold(parser: ArgumentParser) -> None:
+    text = "the dimensionless singular value that counts as near a singularity"
+    parser.add_argument("--threshold", metavar="N", help=f"{text} (default: the controller's)")
+
+
+def threshold(arguments: Namespace) -> float:
+    from ..arrays import positive
+    from ..singularity import SINGULAR_THRESHOLD
+
+    return positive("--threshold", arguments.threshold or SINGULAR_THRESHOLD)
+
+
 def add_numbers(parser: Any, flag: str, text: str, required: bool = False) -> None:
     """An option that takes several numbers, which `numbers` reads."""
     parser.add_argument(flag, nargs="+", metavar="N", help=text, required=required)
@@ -84,6 +109,25 @@ def angle_unit(arguments: Namespace) -> float:
     return math.pi / 180 if getattr(arguments, "degrees", False) else 1.0
 
 
+def read_pose(arguments: Namespace, flag: str, words: Sequence[str]) -> tuple[Array, bool]:
+    """The transform of x y z [roll pitch yaw | qx qy qz qw], and whether it had an orientation."""
+    from ..spatial import from_pose, transform
+
+    values = numbers(flag, words, (3, 6, 7))
+    if len(values) == 7:
+        return from_pose(values[:3], values[3:]), True
+    refuse_pi_in_degrees(arguments, flag, words)
+    rpy = [angle * angle_unit(arguments) for angle in values[3:]]
+    if any(abs(angle) > 2 * math.pi + 0.01 for angle in rpy):
+        raise KinematicsError(f"{flag} has an angle of over a turn; for degrees, add --degrees")
+    return transform(values[:3], rpy or (0, 0, 0)), bool(rpy)
+
+
+def refuse_pi_in_degrees(arguments: Namespace, flag: str, words: Sequence[str]) -> None:
+    if angle_unit(arguments) != 1 and any(map(mentions_pi, words)):
+        raise KinematicsError(f"{flag} has a multiple of pi, but --degrees is on; drop one of them")
+
+
 def load_arm(arguments: Namespace) -> Arm:
     """The arm that `add_model`'s options describe."""
     from ..loaders.load import load
@@ -102,10 +146,9 @@ def load_arm(arguments: Namespace) -> Arm:
         package_dirs=arguments.package_dir,
     )
     if arguments.tool:
-        tool = numbers("--tool", arguments.tool, (3, 6))
-        rpy = [angle * angle_unit(arguments) for angle in tool[3:]] or [0.0] * 3
+        offset = read_pose(arguments, "--tool", arguments.tool)[0]
         name = "tool"
         while name in arm.frame_names:
             name += "_"
-        arm = arm.with_frame(name, xyz=tool[:3], rpy=rpy, tip=True)
+        arm = arm.with_frame(name, offset=offset, tip=True)
     return arm

@@ -10,7 +10,10 @@ import json
 import math
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any, TextIO
+
+from ..errors import KinematicsError
 
 OK = 0
 PROBLEM = 1  #: the command ran, and its answer is no: unreachable, over a limit, a faulty model
@@ -31,6 +34,15 @@ def number(value: float, decimals: int = 4) -> str:
 
 def vector(values: Iterable[float], decimals: int = 4) -> str:
     return " ".join(number(value, decimals) for value in values)
+
+
+def percentages(values: Iterable[float], limits: Iterable[float]) -> list[float]:
+    """Each value as a percentage of its limit, or NaN if that is unknown."""
+    return [100 * v / limit if limit < math.inf else math.nan for v, limit in zip(values, limits)]
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
 
 
 def say(text: str = "", style: str = "") -> None:
@@ -104,6 +116,15 @@ def _plain(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def save(path: str, text: str) -> None:
+    """Write a text file, and say so."""
+    try:
+        Path(path).expanduser().write_text(text, encoding="utf-8")
+    except OSError as error:
+        raise KinematicsError(f"cannot write {path}: {error.strerror}") from error
+    warn(f"wrote {path}")
 
 
 @contextlib.contextmanager

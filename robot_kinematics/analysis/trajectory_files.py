@@ -1,0 +1,115 @@
+"""Poses and joint trajectories as CSV.
+
+A trajectory has "time" in seconds, and a column of positions named after each joint.
+Columns "NAME.velocity" and "NAME.acceleration" are used where they exist, and otherwise come from
+finite differences.
+"""
+
+import numpy as np
+
+from ..arrays import Array
+from ..errors import KinematicsError
+from ..euler import rotation_from_euler
+from ..ik.timing import Trajectory
+from ..loaders.csv_files import read_columns, to_csv
+from ..loaders.files import PathLike
+from ..model import Arm
+from ..motion_limits import sliders
+
+_ANGLES, _QUATERNION = ("roll", "pitch", "yaw"), ("qx", "qy", "qz", "qw")
+_SUFFIXES = ("", ".velocity", ".acceleration")
+_UNIT_HINT = "angles are in radians, unless --degrees is given"
+_LARGEST_STEP = 0.5  # rad or m between rows; beyond it, differences say nothing about the motion
+_BEYOND = 0.1  # rad or m past a limit that no sensor's error explains
+
+
+def read_poses(path: PathLike, angle_unit: float) -> tuple[Array, bool]:
+    """A transform for each row, and whether the file gives orientations."""
+    columns = read_columns(path, list("xyz"), _ANGLES + _QUATERNION)
+    given = tuple(name for name in _ANGLES + _QUATERNION if name in columns)
+    if given not in ((), _ANGLES, _QUATERNION):
+        raise KinematicsError(
+            f"{path} has the columns {', '.join(given)}; give roll, pitch and yaw, "
+            "or qx, qy, qz and qw, or none of them"
+        )
+    values = np.transpose([columns[name] for name in given])
+    poses = np.tile(np.eye(4), (len(columns["x"]), 1, 1))
+    poses[:, :3, 3] = np.transpose([columns[name] for name in "xyz"])
+    if given == _ANGLES:
+        if np.abs(values).max() * angle_unit > 2 * np.pi + 0.01:
+            raise KinematicsError(f"{path} has an angle of over a turn; {_UNIT_HINT}")
+        poses[:, :3, :3] = rotation_from_euler(values * angle_unit)
+    elif given:
+        from ..orientation import rotation_from_quaternion  # scipy takes a while to import
+
+        poses[:, :3, :3] = rotation_from_quaternion(values)
+    return poses, bool(given)
+
+
+def trajectory_csv(arm: Arm, motion: Trajectory, scales: Array) -> str:
+    """The file's text. `scales` is the size of each joint's unit, in rad or m."""
+    columns = {"time": motion.t}
+    for suffix, values in zip(_SUFFIXES, (motion.q, motion.qd, motion.qdd)):
+        columns |= {name + suffix: c for name, c in zip(arm.joint_names, (values / scales).T)}
+    return to_csv(columns)
+
+
+def read_trajectory(
+    arm: Arm, path: PathLike, scales: Array, window: float | None = None
+) -> Trajectory:
+    """With `window`, in seconds, derivatives are those of cubics fitted over that time."""
+    rates = [name + suffix for suffix in _SUFFIXES[1:] for name in arm.joint_names]
+    columns = read_columns(path, ["time", *arm.joint_names], rates)
+    t = columns["time"] - columns["time"][0]
+    if len(t) < 3:
+        raise KinematicsError(f"{path} has {len(t)} rows; a trajectory needs at least 3")
+    for row in np.flatnonzero(np.diff(t) <= 0)[:1]:
+        before, after = columns["time"][row : row + 2]
+        raise KinematicsError(f"{path}: the time {after:g} follows {before:g}; times must rise")
+    histories = []
+    for name, scale, joint, slides in zip(arm.joint_names, scales, arm.joints, sliders(arm)):
+        qd, qdd = (columns.get(name + suffix) for suffix in _SUFFIXES[1:])
+        q = columns[name] * scale
+        if q.min() < joint.lower - _BEYOND or q.max() > joint.upper + _BEYOND:
+            raise KinematicsError(
+                f"{path}: {name} runs from {q.min() / scale:g} to {q.max() / scale:g}, beyond its "
+                f"limits of {joint.lower / scale:g} and {joint.upper / scale:g}; {_UNIT_HINT}"
+            )
+        if not slides and joint.upper - joint.lower == np.inf:
+            q = np.unwrap(q)
+        if qdd is None and (step := np.abs(np.diff(q)).max()) > _LARGEST_STEP:
+            raise KinematicsError(
+                f"{path}: {name} moves by {step / scale:.3g} between two rows, too far to tell its "
+                "acceleration; give more rows, or --degrees if it is in degrees"
+            )
+        qdd = None if qdd is None else qdd * scale
+        if qd is None:
+            qd = _derivative(t, q, 1, window)
+            qdd = _derivative(t, q, 2, window) if qdd is None else qdd
+        else:
+            qd = qd * scale
+            qdd = _derivative(t, qd, 1, window) if qdd is None else qdd
+        histories.append((q, qd, qdd))
+    return Trajectory(t, *np.transpose(histories, (1, 2, 0)))
+
+
+def is_noisy(motion: Trajectory) -> bool:
+    """Whether most of the acceleration changes from one row to the next, as noise does."""
+    return bool((np.diff(motion.qdd, axis=0) ** 2).sum() > (motion.qdd**2).sum() + 1e-6)
+
+
+def _derivative(t: Array, values: Array, order: int, window: float | None) -> Array:
+    if window:
+        from scipy.signal import savgol_filter
+
+        even, step = np.linspace(0, t[-1], len(t), retstep=True)
+        count = round(window / step) | 1
+        if not 5 <= count <= len(t):
+            raise KinematicsError(
+                f"a window of {window:g} s holds {count} rows; it must hold 5 to {len(t)}"
+            )
+        fitted = savgol_filter(np.interp(even, t, values), count, 3, order, step)
+        return np.interp(t, even, fitted)
+    if order == 1:
+        return np.gradient(values, t, edge_order=2)
+    return np.pad(2 * np.diff(np.diff(values) / np.diff(t)) / (t[2:] - t[:-2]), 1, "edge")
