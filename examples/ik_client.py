@@ -31,3 +31,4 @@ target = call(GetPose, "ik_server/get_pose", GetPose.Request()).pose
 target.pose.position.z += 0.05
 solution = call(SolveIK, "ik_server/solve_ik", SolveIK.Request(target=target)).solution
 print(dict(zip(solution.name, solution.position)))
+rclpy.shutdown()
