@@ -10,10 +10,16 @@ from scipy.spatial.transform import Rotation
 
 import robot_kinematics as rk
 from robot_kinematics import IKStatus
+from robot_kinematics._kernels.compiler import COMPILED
 
 UR, PANDA = rk.load("ur5e"), rk.load("panda")
 Q = np.array([0.3, -1.3, 1.6, -1.9, -1.5, 0.5])
 HOME = rk.forward_kinematics(UR, Q)
+
+
+def many(count):
+    """Uncompiled kernels get fewer cases."""
+    return count if COMPILED else max(2, count // 200)
 
 
 def offsets(arm, q, targets, frame=None):
@@ -34,7 +40,7 @@ def assert_honest(arm, result, targets):
 @each_shared()
 def test_solves_targets_anywhere_at_limits_and_at_right_angles(name):
     arm = shared_arm(name)
-    states = random_states(arm, 500)
+    states = random_states(arm, many(500))
     dice = np.random.default_rng(1).random(states.shape)
     pushed = np.where(dice < 0.2, states - 20, np.where(dice > 0.8, states + 20, states))
     square = np.where(dice < 0.6, np.round(states / (np.pi / 2)) * np.pi / 2, states)
@@ -49,7 +55,7 @@ def test_solves_targets_anywhere_at_limits_and_at_right_angles(name):
 @pytest.mark.parametrize("dof", [1, 2, 3, 5, 6, 7, 12, 30])
 def test_random_chains_with_sliders(dof):
     arm = random_arm(dof, dof)
-    targets = rk.forward_kinematics(arm, random_states(arm, 100))
+    targets = rk.forward_kinematics(arm, random_states(arm, many(100)))
     for seed in (None, np.zeros(dof)):
         result = rk.solve_ik(arm, targets, seed)
         assert result.success.all()
@@ -57,13 +63,13 @@ def test_random_chains_with_sliders(dof):
 
 
 def test_the_answer_is_the_same_alone_in_a_batch_and_from_threads():
-    targets = rk.forward_kinematics(PANDA, random_states(PANDA, 600))
+    targets = rk.forward_kinematics(PANDA, random_states(PANDA, 2 * many(300)))
     for seed in (None, random_states(PANDA, 1, 1)[0]):
-        batch = rk.solve_ik(PANDA, targets.reshape(2, 300, 4, 4), seed)
+        batch = rk.solve_ik(PANDA, targets.reshape(2, -1, 4, 4), seed)
         with ThreadPoolExecutor(3) as pool:
             alone = pool.map(lambda T, seed=seed: rk.solve_ik(PANDA, T.tolist(), seed).q, targets)
-        assert_array_equal(batch.q.reshape(600, 7), list(alone))
-    one = pickle.loads(pickle.dumps(batch[1, 2]))
+        assert_array_equal(batch.q.reshape(-1, 7), list(alone))
+    one = pickle.loads(pickle.dumps(batch[1, 1]))
     assert one.success is True and one.status is IKStatus.SOLVED and one.q.shape == (7,)
     assert rk.solve_ik(UR, HOME, [Q, Q + 0.1]).q.shape == (2, 6)
     assert rk.solve_ik(UR, np.empty((0, 4, 4))).q.shape == (0, 6)
@@ -73,12 +79,37 @@ def test_the_answer_is_the_same_alone_in_a_batch_and_from_threads():
 @pytest.mark.parametrize("spread", [0.05, 0.6])
 def test_the_answer_is_no_further_than_the_state_that_made_the_target(name, spread):
     arm = shared_arm(name)
-    states = random_states(arm, 300)
+    states = random_states(arm, many(300))
     units = np.array([arm.length if j.kind == "prismatic" else 1 for j in arm.joints])
     seeds = states + np.random.default_rng(1).uniform(-spread, spread, states.shape) * units
     q = rk.solve_ik(arm, rk.forward_kinematics(arm, states), seeds).q
     ours, known = (np.linalg.norm((x - seeds) / units, axis=1) for x in (q, states))
     assert (ours <= known + 1e-3).all()
+
+
+@each_shared(lambda entry: shared_arm(entry["name"]).dof <= 6)
+def test_the_answer_is_the_nearest_of_all_solutions(name):
+    arm = shared_arm(name)
+    states, others, steps = (random_states(arm, many(200), seed) for seed in range(3))
+    targets = rk.forward_kinematics(arm, states)
+    isolated = rk.singular_values(arm, states, dimensionless=True)[:, -1] > 1e-5  # no continuum
+    for seeds in (others, states + steps / 20):
+        nearest = np.array([rows[0] for rows in rk.solve_ik_all(arm, targets, seed=seeds)])
+        batch = rk.solve_ik(arm, targets, seeds).q
+        assert_array_equal(batch[:20], [rk.solve_ik(arm, *x).q for x in zip(targets[:20], seeds)])
+        ours, known = (np.linalg.norm(q - seeds, axis=1) for q in (batch, nearest))
+        assert (ours <= known + 1e-5)[isolated].all()
+
+
+@pytest.mark.parametrize("joint", [2, 4], ids=["elbow", "wrist"])
+def test_beside_a_singularity_only_a_nearer_answer_may_leave_the_seeds_branch(joint):
+    random = np.random.default_rng(0)
+    states = random_states(UR, many(1000)) / 2
+    states[:, joint] = random.uniform(-0.05, 0.05, len(states))
+    seeds = states + random.uniform(-0.1, 0.1, states.shape)
+    q = rk.solve_ik(UR, rk.forward_kinematics(UR, states), seeds).q
+    ours, known = (np.linalg.norm(x - seeds, axis=1) for x in (q, states))
+    assert ((ours <= known + 1e-5) | (q[:, joint] * seeds[:, joint] > 0)).all()
 
 
 def test_a_redundant_arm_ends_at_a_minimum_that_scipy_confirms():
@@ -133,7 +164,7 @@ def test_a_limit_cannot_force_more_than_the_largest_change():
 @pytest.mark.parametrize("name", ["ur5e", "panda", "scara"])
 def test_random_poses_are_never_claimed_wrongly(name):
     arm, random = rk.load(name), np.random.default_rng(0)
-    points, angles = random.uniform(-1, 1, (2, 200, 3))
+    points, angles = random.uniform(-1, 1, (2, many(200), 3))
     targets = np.array([rk.transform(p * 0.7 * arm.length, 3 * a) for p, a in zip(points, angles)])
     result = rk.solve_ik(arm, targets)
     assert not result.success.all()
@@ -144,7 +175,7 @@ def test_random_poses_are_never_claimed_wrongly(name):
 @pytest.mark.parametrize("dof", [5, 6, 7])
 def test_partial_targets(dof):
     arm, random = random_arm(3, dof, prismatic=0), np.random.default_rng(0)
-    poses = rk.forward_kinematics(arm, random_states(arm, 100))
+    poses = rk.forward_kinematics(arm, random_states(arm, many(100)))
     for seed in (None, np.zeros(dof)):
         q = rk.solve_ik(arm, poses[:, :3, 3], seed, position_only=True).q
         assert_allclose(rk.forward_kinematics(arm, q)[:, :3, 3], poses[:, :3, 3], atol=1e-5)
@@ -155,7 +186,7 @@ def test_partial_targets(dof):
             reached = rk.forward_kinematics(arm, result.q)
             assert_allclose(reached[..., [k, 3]], poses[..., [k, 3]], atol=1e-5)
         for room in ([0.02, 0, 0.01, 0.3, 0.2, 0], [0, np.inf, 0, 0.1, 1.0, 2.0]):
-            moves = random.uniform(-0.9, 0.9, (100, 6)) * np.minimum(room, 3)
+            moves = random.uniform(-0.9, 0.9, (len(poses), 6)) * np.minimum(room, 3)
             T_target_tip = rk.transform_from_rotation(
                 rk.rotation_from_vector(moves[:, 3:]), moves[:, :3]
             )
@@ -168,7 +199,7 @@ def test_partial_targets(dof):
 
 
 def test_locked_joints_and_other_frames():
-    states = random_states(PANDA, 50)
+    states = random_states(PANDA, many(50))
     targets, name = rk.forward_kinematics(PANDA, states), PANDA.joint_names[2]
     seeds = np.where(np.arange(7) == 2, states, 0)
     result = rk.solve_ik(PANDA, targets, seeds, locked=[name])
@@ -185,7 +216,7 @@ def test_locked_joints_and_other_frames():
 
 @pytest.mark.parametrize("arm", [UR, PANDA], ids=["ur5e", "panda"])
 def test_preferences_beat_the_state_that_made_the_target(arm):
-    states = random_states(arm, 40)
+    states = random_states(arm, many(40))
     targets = rk.forward_kinematics(arm, states)
 
     def room(q):

@@ -6,6 +6,7 @@ from scipy.spatial.transform import Rotation, Slerp
 
 import robot_kinematics as rk
 from robot_kinematics import IKStatus
+from robot_kinematics._kernels.compiler import COMPILED
 
 UR = rk.load("ur5e")
 Q = np.array([0.3, -1.3, 1.6, -1.9, -1.5, 0.5])
@@ -46,7 +47,7 @@ def test_a_path_from_a_state_keeps_to_the_lines():
 def test_poses_of_a_joint_motion_lead_back_to_it(name):
     arm = shared_arm(name)
     ends = random_states(arm, 40)
-    for a, b in zip(ends[:20], ends[20:]):
+    for a, b in zip(ends[: 20 if COMPILED else 1], ends[20:]):
         states = np.linspace(a, a + 0.2 * (b - a), 200)
         if rk.singular_values(arm, states, dimensionless=True)[:, -1].min() < 0.01:
             continue

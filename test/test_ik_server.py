@@ -106,6 +106,21 @@ def test_a_batch(graph, ask):
     assert answer.position_errors[30] == pytest.approx(math.dist(reached[30, :3, 3], (3, 0, 0)))
 
 
+def test_all_solutions(graph, ask):
+    start_server(graph, obstacles="{floor: 0.0}")
+    targets = pose_array([HOME, rk.transform((3, 0, 0))])
+    answer = ask("solve_ik_all", targets=targets, ignore_collisions=True)
+    assert list(answer.counts) == [8, 0] and not answer.success and not any(answer.singular)
+    assert_allclose(np.reshape(answer.positions, (8, 6)), rk.solve_ik_all(UR, HOME, seed=Q))
+    clear = ask("solve_ik_all", targets=pose_array([HOME]))
+    assert clear.success and 0 < clear.counts[0] < 8 and "collide" in clear.message
+    assert_allclose(clear.positions[:6], Q)
+    many = ask(
+        "solve_ik_all", targets=pose_array([HOME] * 1000), turns=True, ignore_collisions=True
+    )
+    assert "fewer at a time" in many.message
+
+
 def test_poses_and_jacobians(graph, ask):
     start_server(graph)
     assert_allclose(read_pose(ask("get_pose").pose.pose), HOME, atol=1e-12)
@@ -181,7 +196,7 @@ def test_bad_requests_are_refused_and_the_next_one_is_answered(graph, ask):
 
 def test_a_request_stops_at_the_time_cap(graph, ask):
     start_server(graph, max_request_time=0.001)
-    targets = pose_array([rk.transform((0.7, 0, 0.75))] * 2000)
+    targets = pose_array([rk.transform((0, 0, 0.5))] * 2000)
     assert ask("solve_ik_batch", {"timeout": 99.0}, targets=targets).statuses[-1] == "timeout"
 
 

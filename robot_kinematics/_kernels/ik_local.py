@@ -6,6 +6,7 @@ from .compiler import entry, kernel
 from .descent import CONVERGED, descend, error_at
 from .ik_problem import problem_size
 from .ik_rows import (
+    DOUBTFUL,
     ROW_EXTRA,
     SOLVED,
     SPARE,
@@ -26,6 +27,7 @@ FROM_SEED, FROM_ROW, CENTRED = range(3)
 
 #: Within this distance of the seed, the solution that a descent finds counts as the nearest.
 TRUSTED = 0.4
+_EASY = 4  # steps; a descent that needs more has met a singularity
 _HOPELESS = 1.0  # no solution is that near if |e|^2 at the seed is above this
 
 
@@ -58,8 +60,8 @@ def solve_locally(
 ) -> int:
     """Fill `rows`. Returns how many are not SOLVED, or -1 for bad input.
 
-    FROM_SEED marks a distant answer UNSURE, and does not try from a distant seed. The others start
-    from the q in each row, and end on the turns nearest the seed or, if CENTRED, mid-range.
+    FROM_SEED leaves a row open unless it is plainly the nearest. The other modes start from the q
+    in each row, and end on the turns nearest the seed or, if CENTRED, mid-range.
     """
     model, settings = pointer(packed), pointer(options)
     dof, count = int(model[DOF]), count_targets(model, targets, seeds, rows)
@@ -73,14 +75,23 @@ def solve_locally(
         copy_within_bounds(model, problem, anchor if mode == FROM_SEED else row, row)
         status = UNSOLVED
         if mode != FROM_SEED or error_at(model, problem, row) < _HOPELESS:
-            settle(model, problem, anchor, row, mode == FROM_SEED and dof > settings[SPARE])
+            spare = mode == FROM_SEED and dof > settings[SPARE]
+            easy = (
+                spare
+                or descend(model, problem, row, CONVERGED, _EASY, 5.0, False, False) < CONVERGED
+            )
+            if spare or not easy:
+                settle(model, problem, anchor, row, spare)
             if mode != FROM_SEED:
                 for k in range(dof):
                     centre[k] = mid_range(model, k) if mode == CENTRED else anchor[k]
                 unwind(model, problem, centre, row)
             if finish_row(model, settings, problem, anchor, row, UNSOLVED):
-                sure = mode != FROM_SEED or squared_distance(model, row, anchor) < TRUSTED**2
-                status = SOLVED if sure else UNSURE
+                status = SOLVED
+                if mode == FROM_SEED and squared_distance(model, row, anchor) > TRUSTED**2:
+                    status = UNSURE
+                elif mode == FROM_SEED and not easy:
+                    status = DOUBTFUL
         row[dof + STATUS] = status
         unsolved += status != SOLVED
     return unsolved if count >= 0 else -1

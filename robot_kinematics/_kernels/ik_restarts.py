@@ -60,7 +60,8 @@ def _rough_out(
     at, or else `_FAR` plus its error. Returns the least score."""
     states = _vectors(starts)
     errors = stack(0.0, WIDTH)
-    goal, iterations = (1e-2, 6) if spare else (1e-5, 30)
+    # Two solutions beside a singularity can be told apart only at a small error.
+    goal, iterations = (1e-2, 6) if spare else (1e-5 if race else 1e-14, 30)
     _vectors(errors)[0] = descend(model, problem, states, goal, iterations, 3.0, True, race)
     unwind(model, problem, anchor, states)
     if spare:
@@ -68,7 +69,7 @@ def _rough_out(
     _vectors(scores)[0] = squared_distance(model, states, anchor)
     least = math.inf
     for lane in range(WIDTH):
-        near = errors[lane] < 3.0 * goal
+        near = errors[lane] < 3.0 * max(goal, 1e-5)
         scores[lane] = math.sqrt(errors[lane]) + (math.sqrt(scores[lane]) if near else _FAR)
         least = min(least, scores[lane])
     return least

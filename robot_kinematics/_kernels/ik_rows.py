@@ -33,8 +33,10 @@ ORIENTATION_ERROR = 2
 ROW_EXTRA = 3
 
 SOLVED, OUT_OF_REACH, JOINT_LIMITS, TOO_FAR, COLLISION, TIMEOUT, SINGULARITY = range(7)
-UNSURE = -1  # solved, but a nearer solution may exist
-UNSOLVED = -2  # not searched for yet
+# Rows that are still open.
+DOUBTFUL = -1  # solved near the seed, but also near a singularity, where solutions crowd
+UNSURE = -2  # solved far from the seed, so a nearer solution may be anywhere
+UNSOLVED = -3
 
 # Which bounds hold. Locks always do.
 ALL_BOUNDS, LIMITS_ONLY, NO_BOUNDS = range(3)

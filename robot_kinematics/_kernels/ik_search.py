@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from .clock import now
-from .compiler import entry, kernel
+from .compiler import COMPILED, entry, kernel
 from .descent import CONVERGED, descend
 from .ik_problem import problem_size
 from .ik_reach import beyond_reach
@@ -13,6 +13,7 @@ from .ik_restarts import explore
 from .ik_rows import (
     ALL_BOUNDS,
     DEADLINE,
+    DOUBTFUL,
     JOINT_LIMITS,
     LIMITS_ONLY,
     NO_BOUNDS,
@@ -21,8 +22,6 @@ from .ik_rows import (
     STATUS,
     TIMEOUT,
     TOO_FAR,
-    UNSOLVED,
-    UNSURE,
     copy_within_bounds,
     count_targets,
     finish_row,
@@ -34,7 +33,7 @@ from .nearest import unwind
 from .primitives import LANES, Pointer, at, pointer, stack
 
 _USUAL_STARTS = 96  # before asking whether the target can be reached at all
-_MOST_STARTS = 4096
+_MOST_STARTS = 4096 if COMPILED else 512
 _CLOSING_STEPS = 30  # for the closest state, whose error soon stops falling fast
 
 
@@ -86,14 +85,15 @@ def search(
     unsolved = 0
     for index in range(count):
         row = at(pointer(rows), index * (dof + ROW_EXTRA))
-        if len(seeds) and row[dof + STATUS] != UNSURE and row[dof + STATUS] != UNSOLVED:
+        if len(seeds) and row[dof + STATUS] >= 0:
             continue
+        starts = LANES if len(seeds) and row[dof + STATUS] == DOUBTFUL else compared
         if not read_row(model, settings, targets, seeds, index, problem, anchor):
             return -1
         if not len(seeds):
             copy_within_bounds(model, problem, anchor, row)
         failure = TIMEOUT
         if index == 0 or settings[DEADLINE] == math.inf or now() < settings[DEADLINE]:
-            failure = _search(model, settings, problem, anchor, row, compared)
+            failure = _search(model, settings, problem, anchor, row, starts)
         unsolved += not finish_row(model, settings, problem, anchor, row, failure)
     return unsolved if count >= 0 else -1

@@ -11,6 +11,8 @@ from .._kernels.ik_local import CENTRED, FROM_ROW, solve_locally
 from ..arrays import Array
 from ..errors import unknown_name
 from ..model import Arm
+from .branch_solver import BranchSolver
+from .distant import exact_solver
 from .options import check_collisions, is_late, joint_units, sampling_range, task_singular_values
 from .result import STATUS
 
@@ -21,6 +23,7 @@ PREFERENCES = ("nearest", "manipulability", "limits")
 
 _STARTS = 128  # in one round
 _ROUNDS = 8  # at most, while every solution collides
+_BRANCHES = 16
 _NEIGHBOURS = 12
 _SPREADS = (0.6, 0.4, 0.3, 0.2, 0.1, 0.05, 0.02, 0.01)  # of the neighbours, in turn
 _TARGETS = 32  # at a time
@@ -65,9 +68,19 @@ class Choice:
 
     def candidates(self, targets: Array, anchors: Array, round: int = 0) -> Array:
         """Rows for each target, (targets, many, row), where the solutions are marked SOLVED."""
+        if round == 0 and self._exact:
+            found, counts, _ = self._exact.fill(targets, anchors, True, _BRANCHES)
+            real = np.arange(_BRANCHES) < counts[:, None]
+            most = max(1, counts.max())
+            starts = np.where(real[..., None], found, anchors[:, None])[:, :most]
+            return self._descend(targets, anchors, starts)
         lower, upper = sampling_range(self.arm)
         starts = np.random.default_rng(round).uniform(lower, upper, (_STARTS, self.arm.dof))
         return self._descend(targets, anchors, starts)
+
+    @property
+    def _exact(self) -> BranchSolver | None:
+        return exact_solver(self.arm, self.settings, self.frame)
 
     def _choose(self, targets: Array, anchors: Array, best: Array) -> Array:
         costs = self.costs(best[:, None], anchors)[:, 0]
@@ -80,7 +93,7 @@ class Choice:
             costs[some[better]] = least[better]
 
         everyone = some = np.arange(len(best))
-        for round in range(_ROUNDS):
+        for round in range(2 if self._exact else _ROUNDS):
             if len(some) and not is_late(self.settings):
                 consider(some, self.candidates(targets[some], anchors[some], round))
                 some = everyone[np.isinf(costs)]

@@ -36,6 +36,7 @@ _EXPLANATIONS = {
 }
 _STATUSES = tuple(IKStatus)
 STATUS = ik_rows.STATUS - ik_rows.ROW_EXTRA  # places in a row, counted from its end
+_Q = np.s_[..., :STATUS]
 _POSITION_ERROR = ik_rows.POSITION_ERROR - ik_rows.ROW_EXTRA
 _ORIENTATION_ERROR = ik_rows.ORIENTATION_ERROR - ik_rows.ROW_EXTRA
 
@@ -51,7 +52,7 @@ class IKResult:
     @property
     def q(self) -> Array:
         """The solution, or else the closest state that was found. Always within limits."""
-        return self._rows[..., :STATUS]
+        return self._rows[_Q]
 
     @property
     def success(self) -> Any:

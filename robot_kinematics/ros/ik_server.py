@@ -1,6 +1,7 @@
 """Serves inverse and forward kinematics, Jacobians and timed paths. It commands nothing."""
 
 import sys
+import time
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from trajectory_msgs.msg import JointTrajectoryPoint
 
 from ..errors import KinematicsError
 from ..frames import reexpress_jacobian
+from ..ik.all_solutions import ik_branches, ik_method
 from ..ik.options import sampling_range
 from ..ik.paths import solve_path, straight_line
 from ..ik.result import IKStatus
@@ -25,12 +27,15 @@ from .parameters import Parameter
 from .running import run
 
 MAX_TARGETS = 10_000
+MAX_TARGETS_FOR_ALL = 1000
+MAX_SOLUTIONS = 100_000
 MAX_POINTS = 20_000  # of a path, before and after timing
 
 _TYPES = "robot_kinematics_interfaces"
 _SERVICES = (
     Port("service", "~/solve_ik", f"{_TYPES}/SolveIK", "The nearest solution for a pose."),
     Port("service", "~/solve_ik_batch", f"{_TYPES}/SolveIKBatch", "That for up to 10,000 poses."),
+    Port("service", "~/solve_ik_all", f"{_TYPES}/SolveIKAll", "Every solution of each pose."),
     Port("service", "~/solve_path", f"{_TYPES}/SolvePath", "Straight lines as a JointTrajectory."),
     Port("service", "~/get_pose", f"{_TYPES}/GetPose", "The pose of any frame in any other."),
     Port("service", "~/get_jacobian", f"{_TYPES}/GetJacobian", "Any frame's, in any axes."),
@@ -77,6 +82,8 @@ class IKServer(ArmNode):
         arm = self.arm  # Call everything once, so that no request waits for the compiler.
         q = np.mean(sampling_range(arm), axis=0)
         T = forward_kinematics(arm, q)
+        ik_method(arm)
+        ik_branches(arm, T)
         solve_ik(arm, T)
         solve_ik(arm, T, q + 2)
         straight_line(T, T)
@@ -119,6 +126,31 @@ class IKServer(ArmNode):
         response.statuses = [_STATUS_WORDS[status] for status in result.status.tolist()]
         response.position_errors = doubles(result.position_error)
         response.orientation_errors = doubles(result.orientation_error)
+
+    def _solve_ik_all(self, request: Any, response: Any) -> None:
+        state, frame = RequestState(self, request.seed), request.frame or None
+        arm, avoidance = state.arm_for(frame), state.avoidance(not request.ignore_collisions)
+        targets = read_targets(self, request.targets, MAX_TARGETS_FOR_ALL)
+        options = {"position_only": request.position_only, "turns": request.turns}
+        deadline = time.monotonic() + self.settings["max_request_time"]
+        colliding = 0
+        for done, T in enumerate(targets):
+            if time.monotonic() > deadline or len(response.singular) > MAX_SOLUTIONS:
+                raise KinematicsError(
+                    f"only {done} of {len(targets)} poses fit in max_request_time and "
+                    f"{MAX_SOLUTIONS} solutions; ask for fewer at a time"
+                )
+            q, _, singular = ik_branches(
+                arm, T, not request.ignore_limits, seed=state.q, frame=frame, **options
+            )
+            if avoidance:
+                clear = ~avoidance["collisions"].in_collision(q, avoidance["collision_margin"])
+                q, singular, colliding = q[clear], singular[clear], colliding + (~clear).sum()
+            response.counts.append(len(q))
+            response.positions.extend(doubles(q))
+            response.singular.extend(singular.tolist())
+        response.success, response.joint_names = all(response.counts), arm.joint_names
+        response.message = f"{len(response.singular)} solutions, and {colliding} more that collide"
 
     def _solve_path(self, request: Any, response: Any) -> None:
         state, options = RequestState(self, request.start), request.options
