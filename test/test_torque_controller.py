@@ -138,6 +138,18 @@ def test_an_arm_that_really_spins_is_believed_and_braked():
     assert np.abs(plant.qd).max() < 0.01
 
 
+def test_friction_is_fed_forward_only_to_joints_that_move():
+    arm, commands = PANDA.with_friction(coulomb=2, viscous=0), []
+    for friction in (False, True):
+        options = {"firmware_cancels_gravity": True, "mode": "feedforward", "friction": friction}
+        controller = rk.TorqueController(arm, 0.5, **options)
+        for _ in range(4):
+            controller.step(HOME, np.zeros(7))
+        controller.follow([1.0], [HOME + [0.1, -0.1, 1e-9, 0, 0, 0, 0]])
+        commands.append(controller.step(HOME, np.zeros(7)).tau)
+    assert_allclose(commands[1] - commands[0], [2, -2, 0, 0, 0, 0, 0], atol=1e-5)
+
+
 def test_torques_ramp_from_zero_while_something_else_holds_the_arm():
     loop = Loop()
     loop.effort = None

@@ -9,6 +9,7 @@ from ..arrays import Array, as_floats, checked
 from ..dynamics import inverse_dynamics
 from ..errors import KinematicsError
 from ..model import Arm
+from ..motion_limits import sliders
 
 MAX_POINTS = 10_000
 _START_TOLERANCE = 0.02  # rad or m between the arm and a point that is due at once
@@ -107,8 +108,7 @@ def joint_difference(arm: Arm, a: Array, b: Array) -> Array:
     """a - b, the short way round for continuous joints, which some drivers wrap."""
     difference = a - b
     if np.abs(difference).max() > np.pi:
-        turns = np.array([joint.kind != "prismatic" for joint in arm.joints])
-        turns &= np.isinf(arm.lower) & np.isinf(arm.upper)
+        turns = ~sliders(arm) & np.isinf(arm.lower) & np.isinf(arm.upper)
         difference -= turns * 2 * np.pi * np.rint(difference / (2 * np.pi))
     return difference
 

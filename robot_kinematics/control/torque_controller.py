@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import Array, checked, positive
-from ..dynamics import gravity_torques, inverse_dynamics, mass_matrix
+from ..dynamics import friction_torques, gravity_torques, inverse_dynamics, mass_matrix
 from ..errors import KinematicsError, unknown_name
 from ..model import Arm
 from .balance import Balance
@@ -26,6 +26,7 @@ from .torque_status import TorqueCommand, TorqueStatus
 MODES = ("gravity", "pd", "feedforward")
 
 _FALLING = 0.05  # rad/s, or arm lengths a second
+_CRAWL = 0.005  # rad/s or m/s, below which friction is fed forward only in part
 _GUIDING_SHARE = 0.1  # of the damping
 _LOOKAHEAD = 0.2  # s; a guided joint that is this near a limit meets more damping
 _LONGEST_STOP = 3.0  # s
@@ -82,9 +83,9 @@ class TorqueController:
         self.last: TorqueCommand | None = None  #: the latest command
         self.mode = ""
         self.set_mode(mode)
-        for q in (self._zero, self._zero[None]):  # compiles
-            inverse_dynamics(arm, q, q, q)
-        mass_matrix(arm, self._zero), gravity_torques(arm, self._zero)
+        q = self._zero  # The rest compiles.
+        inverse_dynamics(arm, q, q, q), inverse_dynamics(arm, q[None], q, q)
+        mass_matrix(arm, q), gravity_torques(arm, q), friction and friction_torques(arm, q)
 
     def step(
         self, q: ArrayLike, qd: ArrayLike, dt: float | None = None, effort: ArrayLike | None = None
@@ -288,8 +289,9 @@ class TorqueController:
         return self.gains.torques(self.loaded, q, error, self._zero if rate is None else rate)
 
     def _feedforward(self, q: Array, qd: Array, qdd: Array) -> Array:
-        friction = self._friction and self._following
-        needed = inverse_dynamics(self.loaded, q, qd, qdd, friction=friction, rotor_inertia=True)
+        needed = inverse_dynamics(self.loaded, q, qd, qdd, rotor_inertia=True)
+        if self._friction and self._following:
+            needed += friction_torques(self.loaded, qd) * np.minimum(np.abs(qd) / _CRAWL, 1.0)
         return needed - gravity_torques(self.loaded, q)
 
     def _firmware(self, q: Array) -> Array:

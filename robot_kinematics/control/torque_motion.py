@@ -5,6 +5,7 @@ import numpy as np
 from ..arrays import Array
 from ..dynamics import mass_matrix
 from ..model import Arm
+from ..motion_limits import sliders
 from .joint_spline import JointSpline, joint_difference
 
 # Distances are in radians, or in arm lengths for a prismatic joint.
@@ -21,7 +22,7 @@ class Motion:
 
     def __init__(self, arm: Arm) -> None:
         self._arm = arm
-        self.units = np.array([arm.length if j.kind == "prismatic" else 1.0 for j in arm.joints])
+        self.units = np.where(sliders(arm), arm.length, 1.0)
         known = np.isfinite(arm.max_velocity)
         self._top_speed = np.where(known, arm.max_velocity, _USUAL_SPEED * self.units)
         self.q = self.qd = np.zeros(arm.dof)
