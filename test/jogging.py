@@ -55,7 +55,7 @@ class Jog:
 
     def derivative(self, order):
         """Of the commands, which start from rest."""
-        states = np.array([self.commands[0]] * order + self.commands)
+        states = np.array([self.commands[0]] * (order - 1) + self.commands)
         return np.diff(states, order, axis=0) / self.dt**order
 
     def worst_ratios(self):

@@ -39,8 +39,12 @@ STALLED_JOINT = 46
 STALLED_COMMAND = 47  # 6 numbers: the twist at that time
 SLOT = 53  # the oldest of the averaged velocities
 OVERRUN = 54  # s that the last velocity held for, beyond its period
-HEARD = 55  # whether READING is set; a reset keeps it
-HEADER = 56
+BLOCKED = 55  # 6 numbers: the direction of the last command that met a limit or an obstacle
+BLOCKED_BY = 61  # the status then
+CEILING = 62  # the joint speed that this command has regained since
+TURNING = 63  # 1 if the last twist was a pure turn, down to 0 if it clearly was not
+HEARD = 64  # whether READING is set; a reset keeps it
+HEADER = 65
 FOLLOWING, BRAKING, RETURNING, WAITING = range(4)
 
 # Planes, in radians or metres.

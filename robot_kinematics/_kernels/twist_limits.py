@@ -48,9 +48,9 @@ def deceleration_along(memory: Pointer, d: Pointer) -> float:
 
 
 @kernel
-def stopping_time(memory: Pointer) -> float:
-    """Of the plan, at full deceleration."""
-    limit, qd = plane(memory, ACCELERATION), plane(memory, QD)
+def stopping_time(memory: Pointer, qd: Pointer) -> float:
+    """At full deceleration."""
+    limit = plane(memory, ACCELERATION)
     longest = 0.0
     for j in range(int(memory[JOINTS])):
         longest = max(longest, abs(qd[j]) / limit[j])
@@ -102,6 +102,18 @@ def approach(memory: Pointer, wanted: Pointer, steady: Pointer) -> None:
     if part < 1.0:
         for j in range(n):
             wanted[j] = steady[j] + part * (wanted[j] - steady[j])
+
+
+@kernel
+def needs_braking(memory: Pointer, velocity: Pointer) -> bool:
+    """Whether slowing all joints alike from `velocity` would take one past a position limit."""
+    n, dt, limit = int(memory[JOINTS]), memory[PERIOD], plane(memory, ACCELERATION)
+    time = 0.5 * stopping_time(memory, velocity) / PLANNED
+    for j in range(n):
+        speed = abs(velocity[j])
+        if speed > 2.0 * limit[j] * dt and speed * time > room_of(memory, j, velocity[j]):
+            return True
+    return False
 
 
 @kernel

@@ -5,8 +5,8 @@ import math
 from .compiler import inline, kernel
 from .primitives import Pointer, at, sqrt
 from .twist_geometry import inner
-from .twist_layout import ACCELERATION, JOINTS, PERIOD, UNIT, plane
-from .twist_limits import GRAZING
+from .twist_layout import JOINTS, PERIOD, UNIT, plane
+from .twist_limits import GRAZING, stopping_time
 
 ROOM = 0  # the distance left before the margin
 CUSHION = 1  # how much of that a planned stop leaves
@@ -39,10 +39,7 @@ def room_among(
 @kernel
 def overrun_row(memory: Pointer, rows: Pointer, count: int, velocity: Pointer) -> int:
     """A row whose margin full braking from `velocity` might pass, or -1."""
-    n, limit = int(memory[JOINTS]), plane(memory, ACCELERATION)
-    time = 0.0
-    for j in range(n):
-        time = max(time, abs(velocity[j]) / limit[j])
+    n, time = int(memory[JOINTS]), stopping_time(memory, velocity)
     for k in range(count):
         row = _row(memory, rows, k)
         closing = -inner(at(row, GRADIENT), velocity, n)

@@ -4,10 +4,14 @@ import math
 from typing import NamedTuple
 
 from .compiler import inline, kernel
-from .primitives import Pointer
+from .primitives import Pointer, at, sqrt
+from .twist_geometry import assign, inner
 from .twist_layout import (
     ACCELERATION,
     ACCELERATION_LIMIT,
+    BLOCKED,
+    BLOCKED_BY,
+    CEILING,
     COLLISION,
     JOINT_LIMIT,
     JOINTS,
@@ -21,6 +25,9 @@ from .twist_layout import (
 )
 from .twist_limits import PLANNED, ROOM_USED, room_along, stopping_rate
 from .twist_obstacles import room_among
+
+_BENDING = 0.6  # the share of the acceleration limit for keeping a line at constant speed
+_REGAIN = 0.15  # s in which the speed grows e-fold after a block clears
 
 
 class Obstacles(NamedTuple):
@@ -56,3 +63,58 @@ def allowed_rate(
             rate = min(top, stoppable) / step
             reason = (VELOCITY_LIMIT if top < stoppable else ACCELERATION_LIMIT) + STATUSES * j
     return rate, reason
+
+
+@kernel
+def curved_rate(
+    memory: Pointer, obstacles: Obstacles, d: Pointer, bend: Pointer, bend_of_d: Pointer
+) -> tuple[float, int, float]:
+    """As `allowed_rate`, for a straight tool path. Also returns the planned deceleration.
+
+    The path is curved in joint space, which takes the acceleration -`bend` now, and
+    -r^2 `bend_of_d` at the rate r.
+    """
+    worst, bent, joint = 1e-100, 1e-100, 0
+    for j in range(int(memory[JOINTS])):
+        limit = plane(memory, ACCELERATION)[j] / plane(memory, UNIT)[j]
+        taken = min(abs(bend[j]), _BENDING * limit) if bend[j] * d[j] > 0.0 else 0.0
+        worst = max(worst, abs(d[j]) / (PLANNED * limit - 0.6 * taken))
+        if abs(bend_of_d[j]) > bent * limit:
+            bent, joint = abs(bend_of_d[j]) / limit, j
+    rate, reason = allowed_rate(memory, obstacles, d, 1.0 / worst)
+    if bent * rate * rate > _BENDING:
+        rate, reason = sqrt(_BENDING / bent), ACCELERATION_LIMIT + STATUSES * joint
+    return rate, reason, 1.0 / worst
+
+
+@inline
+def is_blocked(status: int) -> bool:
+    return status % STATUSES == JOINT_LIMIT or status % STATUSES == COLLISION
+
+
+@kernel
+def regain_slowly(
+    memory: Pointer, direction: Pointer, size: float, rate: float, reason: int, free: float
+) -> tuple[float, int]:
+    """The rate and its reason again, for a motion of length `size` that could go at `free`.
+
+    A command that slides along a limit is blocked and free by turns. While it stays the same, it
+    regains speed slowly, so that the arm creeps and does not shake.
+    """
+    if inner(direction, at(memory, BLOCKED), 6) > 0.995:
+        memory[CEILING] += (memory[CEILING] + 0.002) * memory[PERIOD] / _REGAIN
+        memory[CEILING] = min(memory[CEILING], 1e6)
+        if memory[CEILING] < rate * size:
+            return memory[CEILING] / size, int(memory[BLOCKED_BY])
+    else:
+        assign(at(memory, BLOCKED), direction, 0.0, 6)
+    if is_blocked(reason) and rate < free:
+        memory[CEILING], memory[BLOCKED_BY] = rate * size, reason
+        assign(at(memory, BLOCKED), direction, 1.0, 6)
+    return rate, reason
+
+
+@inline
+def lead_for(rate: float, braking: float, delay: float, dt: float) -> float:
+    """How far the target must lead for the tool to go at `rate`."""
+    return rate * max(dt, 0.5 * rate / braking + delay)

@@ -6,35 +6,19 @@ arm brakes and stops just short of it, so the elbow never flips. Leaving needs n
 goes at a speed that does not shrink with s.
 """
 
-from .compiler import inline, kernel
+from .compiler import kernel
 from .primitives import Pointer, at, sqrt, stack
 from .twist_geometry import Chain, add_gradient, add_to, assign, clear, clip, inner, tool_motion
-from .twist_layout import LEAD, PERIOD, SPEED, THRESHOLD, UNIT, WAY_OUT, plane
-from .twist_limits import GRAZING, PLANNED, deceleration_along, room_along, room_of
-from .twist_task import Task, is_weak, remove_tool_motion, solve
+from .twist_layout import APPROACH, LEAD, PERIOD, THRESHOLD, TURNING, UNIT, WAY_OUT, plane
+from .twist_limits import GRAZING, room_of
+from .twist_task import Task, is_weak, keep_controlled
+from .twist_way_out import LOST, calming_time, damped, longest_lead, take_way_out
 
-_FASTEST = 1.3  # rad/s of joint motion along a weak direction
+_FOLD = 0.012  # |h| at which a singularity begins to count as a fold; at twice this it does fully
+_LEVER = 0.05  # the least angular part of a weak direction that can stand in for all of it
 _STANDOFF = 0.04  # rad from a fold
 _FOLD_USED = 0.35  # the share of the way to a fold that a planned stop may take
-_FOLD = 0.03  # |h| at which a singularity begins to count as a fold; at twice this it does fully
-_LOST = 0.1  # of the threshold: below it, v is more and more a matter of rounding and noise
 _REMEMBERED = 0.03  # the error across the command that is made good once the arm can
-_PROBE = 0.3  # rad that a way out should have before a joint limit
-_CALM = 0.04  # s; near a singularity all is so sensitive that a faster loop would chatter
-
-
-@inline
-def calming_time(memory: Pointer, s: float) -> float:
-    """The time constant for the singular value s. It is 0 from the threshold on."""
-    return _CALM * min(1.0, 4.0 * (1.0 - s / memory[THRESHOLD]))
-
-
-@inline
-def _longest_lead(memory: Pointer, v: Pointer) -> float:
-    """The motion along the unit vector v that is just enough for a gentle speed."""
-    speed = min(_FASTEST, 0.8 * memory[SPEED] / memory[THRESHOLD])
-    delay = 0.5 * memory[PERIOD] + _CALM
-    return speed * (0.5 * speed / (PLANNED * deceleration_along(memory, v)) + delay)
 
 
 @kernel
@@ -49,85 +33,20 @@ def _fitting(memory: Pointer, d: Pointer, v: Pointer, c: float, n: int) -> float
     return share * c
 
 
-@inline
-def _damped(error: float, s: float, threshold: float) -> float:
-    """error / s at the threshold. A tiny error at a tiny s is not worth any motion."""
-    return error / threshold * min(1.0, (s + 10.0 * abs(error)) / threshold)
-
-
 @kernel
-def _find_way_out(memory: Pointer, chain: Chain, task: Task, u: Pointer, best: Pointer) -> None:
-    """At a singularity, set `best` to the joint motion that best opens the lost direction u.
+def _given_up(memory: Pointer, u: Pointer, w: Pointer) -> None:
+    """Set w, with w . u = 1: what the tool gives up for each unit of error along the weak u.
 
-    That bends a straight elbow, or turns a straight wrist until it can bend the right way. Its
-    length is 1, or less if it does little good.
+    That is u itself, but a pure turn gives up only turning, so that the tool point stays put.
     """
-    n, lost = task.dof, _LOST * memory[THRESHOLD]
-    v, slope, turn, motion = stack(0.0, n), stack(0.0, n), stack(0.0, n), stack(0.0, 12)
-    clear(best, n)
-    before, best_rank = plane(memory, WAY_OUT), 0.0
-    for j in range(n):
-        clear(v, n)
-        v[j] = 1.0
-        remove_tool_motion(task, v, lost)
-        if v[j] < 0.01:
-            continue
-        assign(v, v, 1.0 / sqrt(v[j]), n)
-        clear(slope, n)
-        add_gradient(chain, u, v, 1.0, slope)
-        h, opened = inner(slope, v, n), inner(slope, slope, n)
-        remove_tool_motion(task, slope, lost)
-        opened -= inner(slope, slope, n)
-        if opened < _FOLD**2:  # It may take a bent elbow before the wrist can turn at all.
-            tool_motion(chain, v, motion, at(motion, 6))
-            solve(task, at(motion, 6), memory[THRESHOLD], turn)
-            clear(slope, n)
-            add_gradient(chain, u, turn, _PROBE, slope)
-            opened += min(inner(slope, slope, n), _FOLD)
-        gain = max(h, 0.0) + opened * clip(1.0 + h / _FOLD, 0.0, 1.0)  # h < 0: out of the workspace
-        first = 0.0
-        for k in range(6):
-            first += u[k] * inner(at(chain.J, k * n), v, n)
-        going_on = inner(v, before, n) / (sqrt(inner(before, before, n)) + 1e-3)
-        for sign in (1.0, -1.0):
-            room = min(room_along(memory, v, sign)[0], 10.0)
-            score = gain * min(1.0, room / _PROBE)
-            bias = 0.4 * going_on + 0.2 * first / (abs(first) + 1e-5)
-            rank = score * (1.0 + sign * bias + 0.005 * room)
-            if rank > best_rank:
-                best_rank = rank
-                assign(best, v, sign * clip(score / (0.2 * _FOLD) - 0.2, 0.0, 1.0), n)
+    angular = inner(at(u, 3), at(u, 3), 3)
+    share = memory[TURNING] * min(1.0, angular / _LEVER**2)
+    assign(w, u, 1.0 - share, 6)
+    add_to(at(w, 3), at(u, 3), share / (angular + 1e-100), 3)
 
 
 @kernel
-def take_way_out(memory: Pointer, chain: Chain, task: Task, e: Pointer) -> None:
-    """Update WAY_OUT, the motion for the directions that are all but lost. It changes slowly."""
-    n, threshold = task.dof, memory[THRESHOLD]
-    lost, best, way = stack(0.0, 6), stack(0.0, n), plane(memory, WAY_OUT)
-    clear(lost, 6)
-    clear(best, n)
-    share = 0.0
-    for i in range(task.rank):
-        lack = 1.0 - sqrt(task.squares[i]) / (_LOST * threshold)
-        if lack > 0.0:
-            u = at(task.X, 6 * i)
-            add_to(lost, u, lack * inner(u, e, 6), 6)
-            share = max(share, lack)
-    size = sqrt(inner(lost, lost, 6))
-    if size > 1e-9:
-        assign(lost, lost, 1.0 / size, 6)
-        _find_way_out(memory, chain, task, lost, best)
-        assign(
-            best, best, min(_damped(size, 0.0, threshold), share * _longest_lead(memory, best)), n
-        )
-    blend = memory[PERIOD] / (memory[PERIOD] + _CALM)
-    assign(way, way, 1.0 - blend, n)
-    add_to(way, best, blend, n)
-    remove_tool_motion(task, way, threshold)
-
-
-@kernel
-def joint_lead(
+def _joint_lead(
     memory: Pointer,
     chain: Chain,
     task: Task,
@@ -145,9 +64,17 @@ def joint_lead(
     regular, v, slope = stack(0.0, n), stack(0.0, n), stack(0.0, n)
     clear(regular, n)
     clear(excess, 6)
+    w, rest = stack(0.0, 6), stack(0.0, 6)
+    assign(rest, e, 1.0, 6)
+    for i in range(task.rank):
+        if is_weak(task, i, threshold):
+            _given_up(memory, at(task.X, 6 * i), w)
+            lack = 1.0 - sqrt(task.squares[i]) / threshold
+            add_to(rest, w, -lack * inner(at(task.X, 6 * i), e, 6), 6)
     for i in range(task.rank):
         if not is_weak(task, i, threshold):
-            add_to(regular, at(task.A, i * n), inner(at(task.X, 6 * i), e, 6) / task.squares[i], n)
+            amount = inner(at(task.X, 6 * i), rest, 6) / task.squares[i]
+            add_to(regular, at(task.A, i * n), amount, n)
     assign(d, regular, 1.0, n)
     leaving = sqrt(inner(way, way, n))
     if leaving > 1e-9:
@@ -159,15 +86,16 @@ def joint_lead(
         if not is_weak(task, i, threshold):
             continue
         u, s = at(task.X, 6 * i), sqrt(task.squares[i])
-        error, trust = inner(u, e, 6), min(1.0, s / (_LOST * threshold))
+        error, trust = inner(u, e, 6), min(1.0, s / (LOST * threshold))
         assign(v, at(task.A, i * n), 1.0 / s, n)
         relax = 1.0 / (1.0 + 1e-9 - (s / threshold) ** 2)  # Bounds vanish at the threshold.
-        wanted, most = _damped(error, s, threshold), _longest_lead(memory, v) * relax
+        wanted, most = damped(error, s, threshold), longest_lead(memory, v) * relax
         clear(slope, n)
         add_gradient(chain, u, v, 1.0, slope)
         h = inner(slope, v, n)
         fold = clip(abs(h) / _FOLD - 1.0, 0.0, 1.0)
-        spare = _FOLD_USED * max(s - abs(h) * _STANDOFF, 0.0) * relax
+        standoff = max(abs(h) * _STANDOFF, 1.2 * fold * LOST * threshold)
+        spare = _FOLD_USED * max(s - standoff, 0.0) * relax
         spare += fold * inner(slope, regular, n)
         c = clip(wanted, -most, most)
         stopped = h * c < -spare
@@ -179,11 +107,38 @@ def joint_lead(
         c = _fitting(memory, regular, v, trust * c, n)
         moving = abs(c) + (1.0 - trust) * leaving if c * wanted >= 0.0 else 0.0
         unused = error * (1.0 - min(moving / abs(wanted), 1.0)) if wanted != 0.0 else 0.0
+        _given_up(memory, u, w)
         if stopped and h * wanted < 0.0:
-            add_to(excess, u, fold * unused, 6)
+            add_to(excess, w, fold * unused, 6)
             unused *= 1.0 - fold
-            edge = max(edge, fold * trust)
+        edge = max(edge, fold)
         # Error along the command is wind-up. Error across it is drift, to be made good later.
-        kept = _REMEMBERED * max(0.0, 1.0 - 4.0 * inner(u, direction, 6) ** 2)
-        add_to(excess, u, unused - clip(unused, -kept, kept), 6)
+        size = inner(w, w, 6)
+        kept = _REMEMBERED * max(0.0, 1.0 - 4.0 * inner(u, direction, 6) ** 2 * size) / sqrt(size)
+        add_to(excess, w, unused - clip(unused, -kept, kept), 6)
     return edge
+
+
+@kernel
+def singular_lead(
+    memory: Pointer, chain: Chain, task: Task, e: Pointer, direction: Pointer, d: Pointer
+) -> bool:
+    """Set d and take from e what a singularity makes the arm give up. Returns whether one hinders.
+
+    A push that runs into the edge of the workspace stops there, and its reverse leaves, on its
+    line. Any other command at the edge loses only its outward part.
+    """
+    excess, motion, size = stack(0.0, 6), stack(0.0, 6), inner(e, e, 6)
+    take_way_out(memory, chain, task, e)
+    edge = _joint_lead(memory, chain, task, e, direction, d, excess)
+    same = edge * clip((abs(inner(direction, at(memory, APPROACH), 6)) - 0.965) / 0.02, 0.0, 1.0)
+    outward = inner(excess, direction, 6)
+    same *= clip(outward / (0.15 * sqrt(inner(excess, excess, 6)) + 1e-100) - 1.0, 0.0, 1.0)
+    if same > 0.0:
+        back = clip(inner(excess, excess, 6) / outward, 0.0, max(inner(e, direction, 6), 0.0))
+        add_to(e, direction, -same * back, 6)
+        _joint_lead(memory, chain, task, e, direction, d, excess)
+    add_to(e, excess, -1.0 if inner(excess, excess, 6) > _REMEMBERED**2 else same - 1.0, 6)
+    tool_motion(chain, d, motion, excess)
+    keep_controlled(task, motion)
+    return inner(motion, e, 6) < 0.9 * size

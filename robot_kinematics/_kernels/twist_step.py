@@ -160,7 +160,8 @@ def _steer(
         memory[HAS_TARGET] = memory[TIME_LEFT] = 0.0
         return _jog(model, memory, command, False, obstacles, velocity)
     if active:
-        memory[TIME_LEFT] = 0.2 + 1.5 * stopping_time(memory) + 2.0 * memory[PERIOD]
+        needed = 0.2 + 1.5 * stopping_time(memory, plane(memory, QD)) + 2.0 * memory[PERIOD]
+        memory[TIME_LEFT] = max(needed, memory[TIME_LEFT] - 0.2 * memory[PERIOD])
     else:
         memory[TIME_LEFT] = max(memory[TIME_LEFT] - memory[PERIOD], 0.0)
     if memory[TIME_LEFT] > 0.0:

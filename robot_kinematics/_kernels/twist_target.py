@@ -4,9 +4,30 @@ import math
 
 from .compiler import inline, kernel
 from .ik_problem import rotation_vector, turn_between
+from .layout import BASE_AXES, LENGTH, TIP
+from .poses import frame_body, frame_pose
 from .primitives import Pointer, sqrt
-from .twist_layout import FREE, LOCKED, MAX_ANGULAR, MAX_LINEAR, TARGET, TIERS
+from .twist_geometry import (
+    add_to,
+    assign,
+    inner,
+)
+from .twist_layout import (
+    FREE,
+    LOCKED,
+    MAX_ANGULAR,
+    MAX_LINEAR,
+    OVERRUN,
+    PERIOD,
+    PIVOT,
+    SPEED,
+    TARGET,
+    TIERS,
+    TWIST_AXES,
+)
 from .vectors import (
+    IDENTITY,
+    ZERO,
     Rotation,
     Transform,
     Vector,
@@ -20,7 +41,12 @@ from .vectors import (
     scale,
     store_vector,
     subtract,
+    unrotate,
 )
+
+_CATCH_UP = 1.02  # the tool's greatest speed over the commanded one
+_SPEED_MEMORY = 1.0  # s
+_WIDEST = 0.05  # the most error across the command that is kept while slowed
 
 
 @kernel
@@ -68,3 +94,63 @@ def speed_ratio(memory: Pointer, linear: Vector, angular: Vector) -> float:
     """The tool's speed over its cap."""
     turning = dot(angular, angular) / memory[MAX_ANGULAR] ** 2
     return sqrt(max(dot(linear, linear) / memory[MAX_LINEAR] ** 2, turning))
+
+
+@kernel
+def frame_of(model: Pointer, poses: Pointer, frame: int) -> Transform:
+    return IDENTITY if frame == BASE_AXES else frame_pose(model, poses, frame)
+
+
+@kernel
+def point_on_tool(model: Pointer, memory: Pointer, poses: Pointer, T: Transform) -> Vector:
+    """The controlled point in the tip's frame: the pivot if the tool carries it, else the tip."""
+    about = int(memory[PIVOT])
+    if frame_body(model, about) != frame_body(model, int(model[TIP])):
+        return ZERO
+    return unrotate(T, subtract(frame_pose(model, poses, about)[3], T[3]))
+
+
+@kernel
+def integrate(
+    model: Pointer, memory: Pointer, poses: Pointer, axes: Rotation, given: Pointer, twist: Pointer
+) -> bool:
+    """Move the target by the `given` twist, and set `twist` to that as the controlled point feels
+    it. Returns whether the cap on the tool's speed reduced it."""
+    length, dt = model[LENGTH], memory[PERIOD] + memory[OVERRUN]
+    tip, frame, about = int(model[TIP]), int(memory[TWIST_AXES]), int(memory[PIVOT])
+    T, target = frame_pose(model, poses, tip), load_transform(memory, TARGET)
+    R, pivot = frame_of(model, poses, frame), frame_of(model, poses, about)[3]
+    v, w = rotate(R, load_vector(given, 0)), rotate(R, load_vector(given, 3))
+    # What is fixed to the tool is taken where the target has it, or the tool's lag would add up.
+    if frame != BASE_AXES and frame_body(model, frame) == frame_body(model, tip):
+        v, w = rotate(target, unrotate(T, v)), rotate(target, unrotate(T, w))
+        v = turned(v, scale(w, 0.5 * dt / max(1.0, speed_ratio(memory, scale(v, 1 / length), w))))
+    on_tool = frame_body(model, about) == frame_body(model, tip)
+    if on_tool:
+        pivot = add(target[3], rotate(target, unrotate(T, subtract(pivot, T[3]))))
+    store_vector(twist, 0, scale(v, 1.0 / length))
+    store_vector(twist, 3, w)
+    drop_tier(memory, axes, LOCKED, twist)
+    v, w = load_vector(twist, 0), load_vector(twist, 3)
+    at_tip = add_scaled(v, cross(w, subtract(target[3], pivot)), 1.0 / length)
+    ratio = max(1.0, speed_ratio(memory, at_tip, w))
+    place_target(memory, target, pivot, scale(v, length * dt / ratio), scale(w, dt / ratio))
+    store_vector(twist, 0, scale(v if on_tool else at_tip, 1.0 / ratio))
+    store_vector(twist, 3, scale(w, 1.0 / ratio))
+    faded = memory[SPEED] * _SPEED_MEMORY / (_SPEED_MEMORY + memory[PERIOD])
+    memory[SPEED] = max(_CATCH_UP * sqrt(inner(twist, twist, 6)), faded)
+    return ratio > 1.0 + 1e-9
+
+
+@kernel
+def pull_back(e: Pointer, direction: Pointer, kept: float, blocked: bool, ease: float) -> None:
+    """Shorten the error e toward `kept` times its length, by the share `ease` of the way.
+
+    The part along the command's `direction` goes first, so that the tool keeps its line.
+    """
+    ahead = max(inner(e, direction, 6), 0.0)
+    aside = sqrt(max(inner(e, e, 6) - ahead * ahead, 0.0))
+    across = min(1.0, 4.0 * kept if blocked else max(kept, _WIDEST / (aside + 1e-100)))
+    across = across if ahead > 0.0 else kept
+    assign(e, e, 1.0 - ease * (1.0 - across), 6)
+    add_to(e, direction, ease * (kept - across) * ahead, 6)

@@ -10,8 +10,9 @@ from typing import NamedTuple
 from .compiler import inline, kernel
 from .primitives import Pointer, at, sqrt, stack
 from .svd import orthogonalise_rows
-from .twist_geometry import Chain, add_to, assign, clear, inner, largest_at
-from .twist_layout import RANK, THRESHOLD, TIER_RANKS, TIERS
+from .twist_geometry import Chain, add_to, assign, clear, inner, largest_at, tool_motion
+from .twist_layout import FREE, RANK, THRESHOLD, TIER_RANKS, TIERS
+from .twist_target import drop_tier
 from .vectors import Rotation, store_vector
 
 _TIE_BREAK = 1e-3  # where higher tiers leave a tier no motion at all, its own motion decides
@@ -153,3 +154,29 @@ def keep_controlled(task: Task, e: Pointer) -> None:
         for i in range(task.rank):
             add_to(kept, at(task.B, 6 * i), inner(at(task.B, 6 * i), e, 6), 6)
         assign(e, kept, 1.0, 6)
+
+
+@kernel
+def weakest_joint(task: Task) -> int:
+    weakest = 0
+    for i in range(task.rank):
+        if task.squares[i] < task.squares[weakest]:
+            weakest = i
+    return largest_at(at(task.A, weakest * task.dof), task.dof)
+
+
+@kernel
+def unreachable_axis(
+    memory: Pointer, chain: Chain, task: Task, axes: Rotation, asked: Pointer, floor: float
+) -> int:
+    """The axis, not a free one, in which the tool departs most from what is `asked`, or -1."""
+    x, gap, row, parts = stack(0.0, task.dof), stack(0.0, 6), stack(0.0, 6), stack(0.0, 6)
+    solve(task, asked, 1e-6, x)
+    tool_motion(chain, x, gap, row)
+    add_to(gap, asked, -1.0, 6)
+    drop_tier(memory, axes, FREE, gap)
+    for axis in range(6):
+        set_axis(row, axes, axis)
+        parts[axis] = inner(row, gap, 6)
+    axis = largest_at(parts, 6)
+    return axis if abs(parts[axis]) > floor + 0.02 * sqrt(inner(asked, asked, 6)) else -1

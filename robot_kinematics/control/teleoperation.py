@@ -2,13 +2,16 @@
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from ..arrays import Array
 from .twist_controller import TwistController
 from .twist_status import TwistStatus, TwistStep
+
+if TYPE_CHECKING:
+    from ..collision import CollisionModel
 
 _REPEAT = 0.1  # s for which a stop is sent, in case a message is lost
 _SETTLE = 0.3  # s at rest, after which the arm is left alone
@@ -50,6 +53,12 @@ class Teleoperation:
     def replace(self, controller: TwistController) -> None:
         """Brake, and go on with another controller for the same joints."""
         self._next = controller
+
+    def set_collisions(self, model: "CollisionModel | None", margin: float) -> None:
+        """As the controller's own, but cheap when nothing has changed."""
+        for own in filter(None, (self.controller, self._next)):
+            if own.collisions is not model or own.collision_margin != margin:
+                own.set_collisions(model, margin)
 
     def forget(self) -> None:
         """Start the next motion from the measured joints, however little they have moved."""
@@ -109,7 +118,7 @@ class Teleoperation:
             self._rested = 0.0
         else:
             self._rested += self.controller.period
-        if q is None or stalled:
+        if q is None or self.fault:
             self._held = None
         elif self._rested <= _REPEAT:
             self._slack[:] = 0.0

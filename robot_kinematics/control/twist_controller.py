@@ -15,10 +15,11 @@ from ..arrays import FLOAT, Array, checked, frozen, not_negative, positive
 from ..errors import KinematicsError
 from ..model import Arm
 from ..model.arm import PerJoint
+from ..motion_limits import motion_limit
 from ..singularity import SINGULAR_THRESHOLD
 from ..spatial import check_transform
 from .obstacle_rows import ObstacleRows
-from .twist_settings import axis_tiers, motion_limit, new_memory, tier_ranks
+from .twist_settings import axis_tiers, new_memory, tier_ranks
 from .twist_status import TwistStatus, TwistStep, status_table
 
 if TYPE_CHECKING:
@@ -150,6 +151,7 @@ class TwistController:
         """Keep `margin` metres between the bodies of this model from now on. None checks none."""
         rows = collisions and ObstacleRows(self.arm, self._planes, self.period, collisions, margin)
         self._obstacles = rows or None
+        self.collisions, self.collision_margin = collisions, margin
 
     def _run(self, kind: int, q_measured: ArrayLike, command: ArrayLike) -> TwistStep:
         try:

@@ -4,34 +4,18 @@ import math
 from collections.abc import Iterable
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .._kernels import twist_layout as layout
 from ..arrays import Array
 from ..errors import KinematicsError, unknown_name
 from ..kinematics import jacobian
 from ..model import Arm
-from ..model.arm import PerJoint
+from ..motion_limits import sliders
 from .twist_status import AXES
 
-#: For a joint whose limit is unknown: (turning, sliding), in radians or metres and seconds.
-DEFAULT_LIMITS = {"max_velocity": (1.0, 0.25), "max_acceleration": (4.0, 1.0)}
 _LONGEST_WINDOW = 0.25  # s of averaging; a lower jerk limit lowers the acceleration instead
 _INSIDE = 1 - 1e-6  # so that rounding never shows as a limit passed
 _RANK_TOLERANCE = 2e-3  # a direction that is this weak nearly everywhere is a rounded angle
-
-
-def sliders(arm: Arm) -> NDArray[np.bool_]:
-    return np.array([joint.kind == "prismatic" for joint in arm.joints])
-
-
-def motion_limit(arm: Arm, name: str, given: PerJoint | None) -> Array:
-    """The lower of the arm's limit and the given one; where neither is known, the default."""
-    limit = getattr(arm, name)
-    if given is not None:
-        limit = np.minimum(limit, getattr(arm.with_limits(**{name: given}), name))
-    turning, sliding = DEFAULT_LIMITS.get(name, (math.inf, math.inf))
-    return np.where(np.isfinite(limit), limit, np.where(sliders(arm), sliding, turning))
 
 
 def new_memory(

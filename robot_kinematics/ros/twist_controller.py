@@ -10,8 +10,10 @@ from std_srvs.srv import Trigger
 from ..control.teleoperation import Command, Teleoperation
 from ..control.twist_status import TwistStatus
 from ..errors import KinematicsError
+from ..model import Arm
 from .arm_node import ArmNode
 from .base_node import Port
+from .collision_checking import CollisionChecking
 from .joint_output import OUTPUT_PARAMETERS, OUTPUT_PORTS, JointOutput
 from .parameters import Parameter
 from .running import LONGEST_STOP, run
@@ -32,6 +34,7 @@ class TwistControllerNode(ArmNode):
         *INPUT_PARAMETERS,
         *OUTPUT_PARAMETERS,
         *LAW_PARAMETERS,
+        *CollisionChecking.PARAMETERS,
     )
     PORTS = (
         *INPUT_PORTS,
@@ -48,6 +51,7 @@ class TwistControllerNode(ArmNode):
         self._session: Teleoperation | None = None
         self._paused = False
         self._fault = ("", "", ""), -np.inf
+        self.collisions = CollisionChecking(self)
         self._output = JointOutput(self)
         self._status = StatusPublisher(self)
         self._inputs = TwistInputs(self, self._accept)
@@ -57,11 +61,14 @@ class TwistControllerNode(ArmNode):
         self.every(1 / self.settings["rate"], self._cycle)
         self.every(0.05, lambda: self._status.say(*self._describe()), wall=True)
 
-    def on_model(self) -> None:
+    def before_model(self, arm: Arm) -> None:
         self.on_shutdown()
+
+    def on_model(self) -> None:
         self._session = None
         controller = controller_from(self.settings, self.arm)
         self._check_pivot()
+        self.collisions.load(self.arm)
         self._session = Teleoperation(controller, self._output.kind == "velocity")
         self.get_logger().info(
             f"{self._output.kind} commands go to {self._output.topic}; speed limits "
@@ -71,14 +78,21 @@ class TwistControllerNode(ArmNode):
 
     def on_settings(self, changes: dict[str, Any]) -> None:
         if not self._session:  # A setting may have been why the model was refused.
+            self.collisions.on_settings(changes)
             if self.urdf:
                 self._use(self.arm, self.urdf)
             return
         self._check_pivot()
         if changes.get("twist_frame") and not self._inputs.is_modelled(changes["twist_frame"]):
             self.frame_pose(changes["twist_frame"])
+        controller = None
         if any(parameter.name in changes for parameter in LAW_PARAMETERS):
-            self._session.replace(controller_from(self.settings, self.arm))
+            controller = controller_from(self.settings, self.arm)
+        if changes.keys() & {"check_collisions", "obstacles", "collision_margin"}:
+            self.on_shutdown()  # Loading may take longer than an arm can go unattended.
+        self.collisions.on_settings(changes)
+        if controller:
+            self._session.replace(controller)
 
     def on_shutdown(self) -> None:
         """Brake, here and now: sim time may have stopped, and no new command may come between."""
@@ -95,6 +109,8 @@ class TwistControllerNode(ArmNode):
     def waiting_for(self) -> str:
         if lack := super().waiting_for():
             return lack
+        if self.collisions.problem:
+            return f"collision geometry: {self.collisions.problem}"
         return self.waiting_for_states(self.settings["state_timeout"]) or self._output.problem()
 
     def _check_pivot(self) -> None:
@@ -126,6 +142,8 @@ class TwistControllerNode(ArmNode):
                     self._output.begin()
             q = self.states.q if usable else None
         try:
+            if q is not None:
+                session.set_collisions(self.collisions.model, self.collisions.margin)
             step = session.cycle(now, q)
         except Exception:
             self.on_shutdown()
