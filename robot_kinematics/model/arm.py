@@ -51,7 +51,7 @@ class Arm:
     moving_mass: float  #: the mass of all that the joints move
     length: float  #: the stretched length from the first joint to the tip: the scale of thresholds
     packed: Array  #: the model as kernels read it
-    body_joints: tuple[Joint, ...]  #: the joint of each body in `packed`
+    body_joints: tuple[Joint, ...]  #: every joint that moves with the chain
     frame_records: dict[str | None, int]  #: each frame's record in `packed`; None is the tip
     tip_record: int
 

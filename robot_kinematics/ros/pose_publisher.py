@@ -25,9 +25,7 @@ class PosePublisher(ArmNode):
     """Does no work for a topic that nobody reads."""
 
     NAME = "pose_publisher"
-    PARAMETERS = (
-        Parameter("sensor_frames", (), "Links, added frames or TF frames: see below.", items=str),
-    )
+    PARAMETERS = (Parameter("sensor_frames", (), "Links, added frames or TF frames.", items=str),)
     PORTS = (
         Port("out", "~/pose", "geometry_msgs/PoseStamped", "The tip in the base."),
         Port("out", "~/twist", "geometry_msgs/TwistStamped", "The tip's twist, in base axes."),

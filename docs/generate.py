@@ -1,0 +1,151 @@
+"""Writes nodes.md and api.md from the declarations: `scripts/python docs/generate.py`."""
+
+import dataclasses
+import enum
+import importlib
+import inspect
+import math
+import re
+from pathlib import Path
+
+import robot_kinematics as rk
+
+FOLDER = Path(__file__).parent
+NOTICE = "<!-- Written by docs/generate.py. Change the declarations, not this page. -->"
+NODES = ("pose_publisher", "twist_controller", "ik_server", "gravity_compensator", "simulated_arm")
+INTERNAL = re.compile(r"_.*|packed|\w+_records?|per_joint|with_link")
+TOPICS = {
+    "Models": ("loaders", "model", "errors"),
+    "Kinematics": ("kinematics", "frames", "singularity", "euler_rates"),
+    "Orientation": ("spatial", "orientation", "euler"),
+    "Inverse kinematics": ("ik",),
+    "Dynamics and statics": ("dynamics", "statics"),
+    "Control": ("control",),
+    "Collisions": ("collision",),
+    "Identification": ("identification",),
+}
+
+
+def table(header, rows):
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join("| " + " | ".join(c.replace("|", r"\|") for c in row) + " |" for row in lines)
+
+
+def as_yaml(value):
+    if isinstance(value, tuple):
+        return f"[{', '.join(map(as_yaml, value))}]"
+    if isinstance(value, bool):
+        return str(value).lower()
+    return "unset" if value is None else str(value) or '""'
+
+
+def allowed(parameter):
+    if parameter.choices:
+        return ", ".join(parameter.choices)
+    if math.isfinite(parameter.high):
+        return f"{parameter.low:g} to {parameter.high:g}"
+    return f"{parameter.low:g} or more" if math.isfinite(parameter.low) else ""
+
+
+def declarations(*kinds):
+    ports = [port for kind in kinds for port in vars(kind).get("PORTS", ())]
+    parameters = [p for kind in kinds for p in vars(kind).get("PARAMETERS", ())]
+    if ports:
+        rows = [(f"`{p.name}`", p.role, p.type, p.description) for p in ports]
+        yield table(("Name", "Role", "Type", "Meaning"), rows)
+    if parameters:
+        rows = [
+            (f"`{p.name}`", f"`{as_yaml(p.default)}`", allowed(p), "yes" * p.live, p.description)
+            for p in parameters
+        ]
+        yield table(("Parameter", "Default", "Range", "Live", "Meaning"), rows)
+
+
+def nodes_page():
+    from robot_kinematics.ros.arm_node import ArmNode, ModelNode
+    from robot_kinematics.ros.base_node import BaseNode
+
+    yield "# Nodes"
+    yield (
+        "Names are relative to the node's namespace, and `~` is the node's own name. Nodes "
+        "subscribe best-effort and publish reliable. A live parameter can be set while the node "
+        "runs; a bad value is refused. The service types are in [interfaces/](../interfaces/srv)."
+    )
+    yield "## Every node"
+    yield from declarations(ModelNode)
+    yield "## Every node but simulated_arm"
+    yield from declarations(ArmNode)
+    for name in (*NODES, "keyboard_jogger"):
+        module = importlib.import_module(f"robot_kinematics.ros.{name}")
+        yield f"## {name}"
+        yield module.__doc__.split("\n\n")[0]
+        for kind in vars(module).values():
+            if isinstance(kind, type) and issubclass(kind, BaseNode):
+                yield from declarations(kind) if getattr(kind, "NAME", "") == name else ()
+
+
+def signature(name, function):
+    shown = inspect.signature(function)
+    plain = [p.replace(annotation=p.empty) for p in shown.parameters.values() if p.name != "self"]
+    return f"{name}{shown.replace(parameters=plain, return_annotation=shown.empty)}"
+
+
+def fields(kind):
+    """A class's declared public fields, each with the comment beside it."""
+    declared = re.findall(r"^    ([a-z]\w*): .*?(?:  #:? (.*))?$", inspect.getsource(kind), re.M)
+    public = [(name, note) for name, note in declared if not INTERNAL.fullmatch(name)]
+    return [f"`{name}`" + (f" ({note})" if note else "") for name, note in public]
+
+
+def entry(name, thing):
+    is_class = isinstance(thing, type)
+    record = is_class and (issubclass(thing, tuple) or dataclasses.is_dataclass(thing))
+    built = is_class and not record and "__init__" in vars(thing) and name != "Arm"
+    yield f"### {name}"
+    if built or not is_class:
+        yield f"`{signature(f'rk.{name}', thing)}`"
+    yield inspect.getdoc(thing)
+    if not is_class:
+        return
+    if issubclass(thing, enum.Enum):
+        yield "Members: " + ", ".join(f"`{member.name}`" for member in thing) + "."
+    elif names := fields(thing):
+        yield "Fields: " + ", ".join(names) + "."
+    members = []
+    for key, member in vars(thing).items():
+        if INTERNAL.fullmatch(key) or (
+            not isinstance(member, property) and not inspect.isfunction(member)
+        ):
+            continue
+        title = key if isinstance(member, property) else signature(key, member)
+        members.append(f"- `{title}` {' '.join((member.__doc__ or '').split())}".rstrip())
+    if members:
+        yield "\n".join(members)
+
+
+def api_page():
+    yield "# Python API"
+    yield (
+        "`import robot_kinematics as rk`. Units are SI and radians; see "
+        "[conventions](conventions.md). A function of `q` takes arrays or lists, for one state or "
+        "a batch in the leading axes, and returns a fresh array. Bad input raises "
+        "`rk.KinematicsError`. Large batches use every core, or `ROBOT_KINEMATICS_THREADS`."
+    )
+    homes = {package: topic for topic, packages in TOPICS.items() for package in packages}
+    for topic in TOPICS:
+        yield f"## {topic}"
+        for name in rk.__all__:
+            if homes[getattr(rk, name).__module__.split(".")[1]] == topic:
+                yield from entry(name, getattr(rk, name))
+
+
+PAGES = {"nodes.md": nodes_page, "api.md": api_page}
+
+
+def text_of(page):
+    return "\n\n".join([NOTICE, *PAGES[page]()]) + "\n"
+
+
+if __name__ == "__main__":
+    for page in PAGES:
+        (FOLDER / page).write_text(text_of(page), encoding="utf-8")
