@@ -1,0 +1,158 @@
+"""`identify`: fit a payload, masses or friction to a recording, or plan the motion to record."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import robot_kinematics as rk
+
+from . import options, output
+
+if TYPE_CHECKING:
+    from ..identification.fitting import Identification
+
+_READING = 0.85  # of the progress bar
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    options.add_model(parser)
+    parser.add_argument("recording", nargs="?", metavar="RECORDING", help="a rosbag2 or a CSV file")
+    parser.add_argument(
+        "--fit",
+        action="append",
+        choices=("payload", "gravity", "friction", "full"),
+        help="what to fit (default: payload); repeat it to add friction",
+    )
+    parser.add_argument("--topic", help="the JointState topic, if the bag has several")
+    parser.add_argument(
+        "-o", "--output", metavar="FILE", help="save the fit as YAML, or the proposal as CSV"
+    )
+    options.add_output(parser, degrees=False)
+    options.add_plot(parser)
+    group = parser.add_argument_group("planning the motion to record")
+    group.add_argument("--propose", choices=("poses", "trajectory"), help="print it as CSV")
+    options.add_numbers(group, "--start", "the joint positions where the arm stands, in the open")
+    for flag, kind, default, text in (
+        ("--count", int, 20, "the number of poses"),
+        ("--duration", float, 60.0, "the trajectory's length in seconds"),
+        ("--reach", float, 1.5, "how far each joint may go from the start, in radians"),
+        ("--speed-scale", float, 0.3, "the share of the velocity limits to use"),
+    ):
+        group.add_argument(flag, type=kind, default=default, help=f"{text} (default: {default})")
+    group.add_argument(
+        "--obstacles", metavar="FILE", help="a YAML file of obstacles (default: a floor at z = 0)"
+    )
+    group.add_argument("--srdf", metavar="FILE", help="skip the pairs of links that it disables")
+    group.add_argument("--no-collisions", action="store_true", help="do not check for collisions")
+
+
+def run(arguments: Namespace) -> int:
+    if bool(arguments.recording) == bool(arguments.propose):
+        raise rk.KinematicsError("give a recording to fit, or --propose to plan one")
+    for source in (arguments.recording, arguments.model, arguments.obstacles):
+        if source and arguments.output and _resolved(source) == _resolved(arguments.output):
+            raise rk.KinematicsError(f"--output would overwrite {source}; choose another name")
+    arm = options.load_arm(arguments)
+    if arguments.propose:
+        _propose(arm, arguments)
+        return output.OK
+    with output.progress("Fitting") as done:
+        recording = rk.read_recording(
+            arguments.recording, arm, arguments.topic, lambda part: done(_READING * part)
+        )
+        result = rk.identify(arm, recording, arguments.fit or "payload")
+        done(1.0)
+    if arguments.output:
+        result.save(arguments.output)
+    if arguments.json:
+        before = dict(zip(arm.joint_names, result.error_before.tolist()))
+        output.print_json({**result.parameters, "held_out_error_before": before})
+    else:
+        _report(result)
+        output.say(f"Saved {arguments.output}" if arguments.output else "To save it, add -o FILE.")
+    if options.wants_plot(arguments):
+        _plot(result, arguments)
+    return output.OK
+
+
+def _resolved(path: str) -> Path:
+    return Path(path).expanduser().resolve()
+
+
+def _propose(arm: rk.Arm, arguments: Namespace) -> None:
+    from ..loaders.csv_files import to_csv
+
+    if not arguments.start:
+        raise rk.KinematicsError(f"--propose needs --start, for {', '.join(arm.joint_names)}")
+    start = options.numbers("--start", arguments.start, (arm.dof,))
+    shared = {"reach": arguments.reach, "collisions": _collisions(arm, arguments)}
+    if arguments.propose == "poses":
+        poses = rk.propose_poses(arm, start, arguments.count, arguments.fit or "payload", **shared)
+        columns = dict(zip(arm.joint_names, poses.T))
+    else:
+        shared["speed_scale"] = arguments.speed_scale
+        plan = rk.propose_trajectory(arm, start, arguments.duration, arguments.fit or "full", **shared)
+        columns = {"time": plan.t, **dict(zip(arm.joint_names, plan.q.T))}
+        for field, values in (("velocity", plan.qd), ("acceleration", plan.qdd)):
+            columns.update({f"{n}.{field}": v for n, v in zip(arm.joint_names, values.T)})
+    text = to_csv({name: values.round(9) + 0.0 for name, values in columns.items()})
+    if not arguments.output:
+        print(text, end="")
+        return
+    try:
+        _resolved(arguments.output).write_text(text, encoding="utf-8")
+    except OSError as error:
+        raise rk.KinematicsError(f"cannot write {arguments.output}: {error.strerror}") from error
+
+
+def _collisions(arm: rk.Arm, arguments: Namespace) -> Any:
+    if arguments.no_collisions:
+        output.warn("this motion is not checked for collisions")
+        return None
+    try:
+        model = rk.load_collision_model(None, arm, arguments.package_dir, srdf=arguments.srdf)
+    except rk.KinematicsError as error:
+        raise rk.KinematicsError(f"{error}. Or plan unchecked, with --no-collisions") from error
+    return model.with_obstacles(arguments.obstacles or {"floor": 0.0})
+
+
+def _report(result: Identification) -> None:
+    def cell(values: dict[str, Any], key: str, index: int | None = None) -> str:
+        pair = (values[k] if index is None else values[k][index] for k in (key, f"{key}_sd"))
+        return " +- ".join(map(output.number, pair))
+
+    def row(name: str, body: dict[str, Any]) -> list[str]:
+        return [name, cell(body, "mass"), *(cell(body, "centre", k) for k in range(3))]
+
+    found, headers = result.parameters, ["mass, kg", "centre x, m", "y", "z"]
+    if payload := found.get("payload"):
+        output.table(["in frame", *headers], [row(payload["frame"], payload)], "Payload")
+    if bodies := found.get("bodies"):
+        title = "Bodies (torques fix only combinations of these, so each alone stays uncertain)"
+        output.table(["moved by", *headers], [row(*item) for item in bodies.items()], title)
+    if drives := found.get("drives"):
+        terms = [key for key in next(iter(drives.values())) if not key.endswith("_sd")]
+        rows = [[name, *(cell(drive, term) for term in terms)] for name, drive in drives.items()]
+        output.table(["joint", *terms], rows, "Drives, in SI units")
+    errors = zip(result.arm.joint_names, result.error_before.tolist(), result.error_after.tolist())
+    output.table(["joint", "model", "fit"], errors, "RMS torque error on held-out samples, N m or N")
+
+
+def _plot(result: Identification, arguments: Namespace) -> None:
+    from . import plots
+
+    names = result.arm.joint_names
+    title = "Measured and predicted torques (shaded: held out)"
+    with plots.figure(arguments, title, (9, 1.3 * len(names) + 1)) as figure:
+        axes = figure.subplots(len(names), sharex=True, squeeze=False)[:, 0]
+        for k, axis in enumerate(axes):
+            axis.plot(result.t, result.measured[:, k], ".", ms=3, c=plots.GREY, label="measured")
+            axis.plot(result.t, result.predicted[:, k], lw=1, c=plots.ORANGE, label="predicted")
+            across = axis.get_xaxis_transform()
+            axis.fill_between(result.t, 0, 1, result.held_out, transform=across, alpha=0.15, lw=0)
+            axis.set_title(plots.plain(names[k]), loc="left", fontsize="small")
+            axis.set_ylabel("N" if result.arm.joints[k].kind == "prismatic" else "N m")
+        axes[0].legend(loc="upper right", ncol=2)
+        axes[-1].set_xlabel("time in seconds, or the pose's number")

@@ -1,0 +1,117 @@
+"""The YAML file of identified parameters. Every version that was ever written must stay readable."""
+
+import os
+import uuid
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from ..arrays import checked
+from ..errors import KinematicsError, unknown_name
+from ..loaders.files import PathLike
+from ..loaders.yaml_files import read_yaml
+from ..model import Arm, Inertia
+from ..model.masses import payload_inertia
+from ..spatial import z_onto
+from .inertias import from_inertia, to_numbers
+from .parameters import FORMAT, VERSION, Parameters, joint_spacing
+
+_SAME_ARM = 0.005  # m: calibration moves a joint by less than this
+_SECTIONS = ("format", "version", "robot", "joints", "payload", "bodies", "drives", "held_out_error")
+_BODY = ("mass", "centre", "inertia")
+_DRIVE = ("coulomb", "viscous", "rotor_inertia")
+
+
+def load_identified(arm: Arm, path: PathLike) -> Arm:
+    """`arm` with the parameters that `identify` saved.
+
+    A payload is added to what the arm carries. Masses and friction replace the model's.
+    """
+    parameters = read_yaml(path)
+    try:
+        return apply_parameters(arm, parameters)
+    except KinematicsError as error:
+        raise KinematicsError(f"{os.path.basename(path)}: {error}") from error
+
+
+def write_parameters(path: PathLike, parameters: Parameters) -> None:
+    text = yaml.safe_dump(parameters, sort_keys=False, default_flow_style=None, width=100)
+    target = Path(os.path.realpath(os.path.expanduser(path)))
+    draft = target.parent / f".{uuid.uuid4().hex}.yaml"
+    try:
+        if target.exists() and not target.is_file():
+            raise KinematicsError(f"{path} is not a file; give the name of a .yaml file")
+        try:
+            with open(draft, "x", encoding="utf-8") as file:
+                file.write(text)
+                file.flush()
+                os.fsync(file.fileno())
+            os.replace(draft, target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise KinematicsError(f"cannot write {path}: {error.strerror}") from error
+
+
+def apply_parameters(arm: Arm, parameters: Any) -> Arm:
+    if not isinstance(parameters, Mapping) or parameters.get("format") != FORMAT:
+        raise KinematicsError(f"this is not from `identify`: it lacks the line 'format: {FORMAT}'")
+    if parameters.get("version") not in range(1, VERSION + 1):
+        raise KinematicsError(
+            f"its version is {parameters.get('version')!r:.20}, and this release reads up to "
+            f"{VERSION}; upgrade robot_kinematics"
+        )
+    _section("the file", parameters, _SECTIONS, ("joints",))
+    _check_same_arm(arm, parameters)
+    if "bodies" in parameters:
+        names = tuple(joint.name for joint in arm.body_joints)
+        bodies, rows = _section("bodies", parameters["bodies"], names, names), []
+        for joint in arm.body_joints:
+            J = from_inertia(_inertia(f"body {joint.name}", bodies[joint.name]))
+            T_link_body = z_onto(joint.axis)
+            rows.append(to_numbers(T_link_body.T @ J @ T_link_body))
+        arm = arm.with_inertial_parameters(rows)
+    if "payload" in parameters:
+        payload = _inertia("payload", parameters["payload"], "frame")
+        frame = parameters["payload"]["frame"]
+        arm = arm.with_payload(payload.mass, payload.centre, payload.tensor, frame)
+    if "drives" in parameters:
+        given = _section("drives", parameters["drives"], arm.joint_names)
+        drives = {name: _section(f"drive {name}", given[name], _DRIVE) for name in given}
+        coulomb, viscous, rotors = (
+            {name: drive[term] for name, drive in drives.items() if term in drive} for term in _DRIVE
+        )
+        arm = arm.with_friction(coulomb or None, viscous or None)
+        arm = arm.with_rotor_inertia(rotors) if rotors else arm
+    return arm
+
+
+def _check_same_arm(arm: Arm, parameters: Mapping[str, Any]) -> None:
+    own, theirs = joint_spacing(arm), parameters["joints"]
+    same = isinstance(theirs, Mapping) and set(theirs) == set(own)
+    if not same or any(abs(checked(n, theirs[n], (1,))[0] - own[n]) > _SAME_ARM for n in own):
+        raise KinematicsError(
+            f"it was fitted on {parameters.get('robot')!r:.80}, whose joints or lengths are not "
+            f"those of {arm!r}; load it with that arm's model, base and tip"
+        )
+
+
+def _inertia(owner: str, given: Any, *more: str) -> Inertia:
+    fields = _section(owner, given, _BODY + more, _BODY + more)
+    try:
+        return payload_inertia(*(fields[key] for key in _BODY))
+    except KinematicsError as error:
+        raise KinematicsError(str(error).replace("the payload", owner)) from error
+
+
+def _section(
+    owner: str, given: Any, keys: tuple[str, ...], required: tuple[str, ...] = ()
+) -> Mapping[str, Any]:
+    if not isinstance(given, Mapping) or not set(required) <= set(given):
+        raise KinematicsError(f"{owner} must have the keys {', '.join(required or keys)}")
+    for key in given:
+        if key not in keys and str(key).removesuffix("_sd") not in keys:
+            raise unknown_name(f"key in {owner}:", key, keys)
+    return given
