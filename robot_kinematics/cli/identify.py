@@ -93,7 +93,9 @@ def _propose(arm: rk.Arm, arguments: Namespace) -> None:
         columns = dict(zip(arm.joint_names, poses.T))
     else:
         shared["speed_scale"] = arguments.speed_scale
-        plan = rk.propose_trajectory(arm, start, arguments.duration, arguments.fit or "full", **shared)
+        plan = rk.propose_trajectory(
+            arm, start, arguments.duration, arguments.fit or "full", **shared
+        )
         columns = {"time": plan.t, **dict(zip(arm.joint_names, plan.q.T))}
         for field, values in (("velocity", plan.qd), ("acceleration", plan.qdd)):
             columns.update({f"{n}.{field}": v for n, v in zip(arm.joint_names, values.T)})
@@ -137,7 +139,9 @@ def _report(result: Identification) -> None:
         rows = [[name, *(cell(drive, term) for term in terms)] for name, drive in drives.items()]
         output.table(["joint", *terms], rows, "Drives, in SI units")
     errors = zip(result.arm.joint_names, result.error_before.tolist(), result.error_after.tolist())
-    output.table(["joint", "model", "fit"], errors, "RMS torque error on held-out samples, N m or N")
+    output.table(
+        ["joint", "model", "fit"], errors, "RMS torque error on held-out samples, N m or N"
+    )
 
 
 def _plot(result: Identification, arguments: Namespace) -> None:

@@ -3,6 +3,7 @@
 import functools
 import itertools
 import math
+import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -110,10 +111,10 @@ def _read_mesh(path: str, scale: tuple[float, ...], version: object) -> tuple[Pi
 
     coal = import_coal()
     try:
-        mesh = coal.MeshLoader().load(path, np.array(scale))
+        mesh = coal.MeshLoader().load(path, np.array(scale) * _metres_per_unit(path))
         corners = [mesh.tri_indices(i) for i in range(mesh.num_tris)]
         triangles = mesh.vertices()[np.array([(t[0], t[1], t[2]) for t in corners], int)]
-    except (ValueError, RuntimeError, IndexError, MemoryError) as error:
+    except (ValueError, RuntimeError, IndexError, MemoryError, OSError) as error:
         reason = str(error).rpartition("message:")[2].strip()
         raise KinematicsError(
             f"cannot read the mesh {path} ({reason:.200}); export it again as STL, OBJ or DAE"
@@ -132,6 +133,14 @@ def _read_mesh(path: str, scale: tuple[float, ...], version: object) -> tuple[Pi
         return (_hull_piece(hulls[0][0], None, 0.0),)
     # The stand-off is measured at a few points, so allow for more.
     return tuple(_hull_piece(hull, mesh, 2 * max(excess, _CONVEX)) for hull, excess in hulls)
+
+
+def _metres_per_unit(path: str) -> float:
+    """The unit that a COLLADA file declares. RViz draws the mesh in it, but coal drops it."""
+    if not path.lower().endswith(".dae"):
+        return 1.0
+    unit = re.search(rb"""<unit\s[^>]*?meter\s*=\s*["']([^"']+)""", Path(path).read_bytes())
+    return float(unit[1]) if unit else 1.0
 
 
 def _hull_piece(hull: Any, mesh: Any, excess: float) -> Piece:

@@ -73,7 +73,9 @@ def _connections(reader: Any, topic: str | None) -> list[Any]:
     return chosen
 
 
-def _decode(block: list[Any], joints: Sequence[str]) -> Iterator[tuple[tuple[str, ...], list[Array]]]:
+def _decode(
+    block: list[Any], joints: Sequence[str]
+) -> Iterator[tuple[tuple[str, ...], list[Array]]]:
     by_size = defaultdict(list)
     for message in block:
         by_size[len(message[2])].append(message)

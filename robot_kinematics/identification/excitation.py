@@ -124,7 +124,9 @@ def propose_trajectory(
         information = np.linalg.slogdet(np.eye(unknowns.size) + rows.T @ rows)[1]
         candidates.append((information, waves[0], waves[1] * scale))
     t = np.linspace(0, duration, round(duration / period) + 1)
-    fine = np.linspace(0, duration, int(duration * (speed / joint_units(arm)).max() / _CHECK_STEP) + 2)
+    fine = np.linspace(
+        0, duration, int(duration * (speed / joint_units(arm)).max() / _CHECK_STEP) + 2
+    )
     for shrink in (1.0, 0.6, 0.3):
         for _, rate, sizes in sorted(candidates, key=lambda candidate: -candidate[0]):
             q, qd, qdd, _ = _waves(fine, rate, shrink * sizes)
@@ -154,7 +156,9 @@ def _room(
     edge, span = _EDGE * (upper - lower), positive("reach", reach) * joint_units(arm)
     low, high = np.maximum(arm.lower + edge, here - span), np.minimum(arm.upper - edge, here + span)
     for k in np.flatnonzero((here <= low) | (here >= high)):
-        raise KinematicsError(f"start is at a limit of {arm.joint_names[k]}; start nearer its middle")
+        raise KinematicsError(
+            f"start is at a limit of {arm.joint_names[k]}; start nearer its middle"
+        )
     if collisions is not None and collisions.in_collision(here, MARGIN):
         near = collisions.nearest(here, MARGIN)
         a, b = near.names[int(np.argmin(near.distances - near.max_margins.clip(0, MARGIN)))]
@@ -171,7 +175,9 @@ def _allowed(arm: Arm, collisions: CollisionModel | None, q: Array, qd: Array, q
         tau = inverse_dynamics(arm, q, qd, qdd, friction=True, rotor_inertia=True)
         if (np.abs(tau) > _EFFORT * arm.max_effort).any():
             return False
-    return collisions is None or not any(collisions.in_collision(s, MARGIN).any() for s in (q[::20], q))
+    return collisions is None or not any(
+        collisions.in_collision(s, MARGIN).any() for s in (q[::20], q)
+    )
 
 
 def _no_room() -> KinematicsError:

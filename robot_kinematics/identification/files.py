@@ -19,7 +19,16 @@ from .inertias import from_inertia, to_numbers
 from .parameters import FORMAT, VERSION, Parameters, joint_spacing
 
 _SAME_ARM = 0.005  # m: calibration moves a joint by less than this
-_SECTIONS = ("format", "version", "robot", "joints", "payload", "bodies", "drives", "held_out_error")
+_SECTIONS = (
+    "format",
+    "version",
+    "robot",
+    "joints",
+    "payload",
+    "bodies",
+    "drives",
+    "held_out_error",
+)
 _BODY = ("mass", "centre", "inertia")
 _DRIVE = ("coulomb", "viscous", "rotor_inertia")
 
@@ -81,7 +90,8 @@ def apply_parameters(arm: Arm, parameters: Any) -> Arm:
         given = _section("drives", parameters["drives"], arm.joint_names)
         drives = {name: _section(f"drive {name}", given[name], _DRIVE) for name in given}
         coulomb, viscous, rotors = (
-            {name: drive[term] for name, drive in drives.items() if term in drive} for term in _DRIVE
+            {name: drive[term] for name, drive in drives.items() if term in drive}
+            for term in _DRIVE
         )
         arm = arm.with_friction(coulomb or None, viscous or None)
         arm = arm.with_rotor_inertia(rotors) if rotors else arm

@@ -78,7 +78,9 @@ def identify(
     parameters = describe(unknowns, whole)
     parameters["held_out_error"] = dict(zip(arm.joint_names, after.tolist()))
     fitted = apply_parameters(arm, parameters)
-    return Identification(fitted, parameters, before, after, samples.t, measured, predicted, held_out)
+    return Identification(
+        fitted, parameters, before, after, samples.t, measured, predicted, held_out
+    )
 
 
 def _rms(values: Array) -> Array:
@@ -93,9 +95,13 @@ def _check_efforts(arm: Arm, samples: Samples) -> None:
         return
     gravity = gravity_torques(arm, samples.q)
     loads = _rms(gravity) * joint_units(arm)
-    for k in np.flatnonzero(loads > max(0.3 * loads.max(), 0.02 * arm.moving_mass * 9.81 * arm.length)):
+    for k in np.flatnonzero(
+        loads > max(0.3 * loads.max(), 0.02 * arm.moving_mass * 9.81 * arm.length)
+    ):
         # Friction may outweigh gravity on a geared joint, so it gets a term of its own.
-        terms = np.column_stack([gravity[:, k], samples.sliding[:, k] - samples.sliding[:, k].mean()])
+        terms = np.column_stack(
+            [gravity[:, k], samples.sliding[:, k] - samples.sliding[:, k].mean()]
+        )
         ratio = np.linalg.lstsq(terms, samples.tau[:, k], rcond=None)[0][0]
         if not _PLAUSIBLE[0] < ratio < _PLAUSIBLE[1]:
             raise KinematicsError(

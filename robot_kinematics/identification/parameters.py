@@ -42,7 +42,9 @@ def describe(unknowns: Unknowns, found: Estimate) -> Parameters:
         }
     terms = ["coulomb", "viscous"] * ("friction" in fits) + ["rotor_inertia"] * ("full" in fits)
     for term in terms:
-        slopes = np.eye(unknowns.size)[unknowns.columns(term)] * unknowns.drive_scales[term][:, None]
+        slopes = (
+            np.eye(unknowns.size)[unknowns.columns(term)] * unknowns.drive_scales[term][:, None]
+        )
         rows = zip(arm.joint_names, unknowns.drive(term, found.x), found.deviation(slopes))
         for name, value, deviation in rows:
             drive = result.setdefault("drives", {}).setdefault(name, {})

@@ -63,7 +63,9 @@ def read_recording(
             continue
         t = next((columns[name] for name in _TIMES if name in columns), None)
         present = [group for group in names if all(name in columns for name in group)]
-        return Recording(t, *(np.column_stack([columns.pop(n) for n in group]) for group in present))
+        return Recording(
+            t, *(np.column_stack([columns.pop(n) for n in group]) for group in present)
+        )
     raise min(errors, key=lambda error: len(error.missing))
 
 

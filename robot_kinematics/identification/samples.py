@@ -52,7 +52,9 @@ def smooth(arm: Arm, recording: Recording) -> Samples:
     rows = np.flatnonzero(np.isfinite(q).all(axis=1) & np.isfinite(tau).all(axis=1))
     if not len(rows) or not tau.any():
         raise KinematicsError("the recording has no efforts; check that the driver publishes them")
-    samples = _poses(arm, q[rows], tau[rows], qd) if t is None else _windows(arm, t, q, tau, qd, rows)
+    samples = (
+        _poses(arm, q[rows], tau[rows], qd) if t is None else _windows(arm, t, q, tau, qd, rows)
+    )
     if len(samples.t) < _FEWEST_SAMPLES:
         raise KinematicsError("the recording is too short; record several poses, or half a minute")
     check_units(arm, samples.q)
@@ -63,7 +65,9 @@ def _poses(arm: Arm, q: Array, tau: Array, qd: Array | None) -> Samples:
     steps = np.abs(np.diff(q, axis=0) / joint_units(arm)).max(axis=1)
     creeping = len(q) > 100 and np.mean((steps > 1e-3) & (steps < 0.05)) > 0.2
     if creeping or (qd is not None and np.nanmedian(np.abs(qd).max(axis=1)) > SLOW):
-        raise KinematicsError("the arm moves in this recording; add a column named time, in seconds")
+        raise KinematicsError(
+            "the arm moves in this recording; add a column named time, in seconds"
+        )
     zero = np.zeros_like(q)
     return Samples(np.arange(len(q), dtype=float), q, zero, zero, tau, zero, zero, zero == 0)
 

@@ -61,7 +61,9 @@ def _centre(H: Array, free: Array, cones: Sequence[Cone], x: Array) -> Array:
         if -gradient @ step < 1e-2:
             break
         before = _barrier(x, cones)
-        while step @ (pull + H @ step / 2) + _barrier(x + step, cones) - before > gradient @ step / 4:
+        while (
+            step @ (pull + H @ step / 2) + _barrier(x + step, cones) - before > gradient @ step / 4
+        ):
             step = step / 2
             if not np.abs(step).max() > 1e-16:
                 return x

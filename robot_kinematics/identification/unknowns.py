@@ -140,7 +140,9 @@ class Unknowns:
         slopes = self._add_body(np.zeros((4, 4)), np.diag([spread] * 3 + [max(arm_mass, mass)]))
         self._to_numbers = np.zeros((self._model.size, 10))
         start = 10 * int(record[layout.FRAME_BODY])
-        self._to_numbers[start : start + 10] = np.transpose([to_numbers(T @ s @ T.T) for s in slopes])
+        self._to_numbers[start : start + 10] = np.transpose(
+            [to_numbers(T @ s @ T.T) for s in slopes]
+        )
 
     def _add_drives(self, mass: float) -> None:
         arm, units = self.arm, joint_units(self.arm)
@@ -153,7 +155,9 @@ class Unknowns:
         scales = 0.1, 0.1 / units, 0.02 / units + inertia / self.torques, 0.01, 0.1
         self.drive_scales = {term: k * self.torques for term, k in zip(DRIVE_TERMS, scales)}
         records = arm.packed[int(arm.packed[layout.VARIABLES]) : int(arm.packed[layout.FRAMES])]
-        known = records.reshape(arm.dof, -1).T[[layout.COULOMB, layout.VISCOUS, layout.ROTOR_INERTIA]]
+        known = records.reshape(arm.dof, -1).T[
+            [layout.COULOMB, layout.VISCOUS, layout.ROTOR_INERTIA]
+        ]
         self._drives = dict(zip(DRIVE_TERMS, (*known.clip(0), *np.zeros((2, arm.dof)))))
         self.cones = list(self.bodies)
         for term in DRIVE_TERMS[:3]:
