@@ -62,3 +62,9 @@ from .statics import max_force as max_force
 from .statics import max_payload as max_payload
 from .statics import velocity_ellipsoid as velocity_ellipsoid
 from .statics import wrench_torques as wrench_torques
+from .identification.excitation import propose_poses as propose_poses
+from .identification.excitation import propose_trajectory as propose_trajectory
+from .identification.files import load_identified as load_identified
+from .identification.fitting import identify as identify
+from .identification.recording import Recording as Recording
+from .identification.recording import read_recording as read_recording

@@ -33,16 +33,25 @@ _BODY = ("mass", "centre", "inertia")
 _DRIVE = ("coulomb", "viscous", "rotor_inertia")
 
 
-def load_identified(arm: Arm, path: PathLike) -> Arm:
+def load_identified(arm: Arm, path: PathLike, *, payload: bool = True) -> Arm:
     """`arm` with the parameters that `identify` saved.
 
-    A payload is added to what the arm carries. Masses and friction replace the model's.
+    Masses and friction replace the model's. A payload is added, unless `payload` is false.
     """
     parameters = read_yaml(path)
     try:
+        if not payload and isinstance(parameters, dict):
+            parameters.pop("payload", None)
         return apply_parameters(arm, parameters)
     except KinematicsError as error:
         raise KinematicsError(f"{os.path.basename(path)}: {error}") from error
+
+
+def identified_payload(arm: Arm, path: PathLike) -> tuple[Inertia, str] | None:
+    """The file's payload and the frame that it is given in, if it has one."""
+    load_identified(arm, path)
+    given = read_yaml(path).get("payload")
+    return given and (_inertia("payload", given, "frame"), given["frame"])
 
 
 def write_parameters(path: PathLike, parameters: Parameters) -> None:

@@ -4,19 +4,14 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
 from ..arrays import Array
 from ..errors import KinematicsError
-from ..loaders.csv_files import MissingColumns, read_columns
 from ..loaders.files import PathLike
 from ..model import Arm
+from .bags import read_bag
+from .tables import read_table
 
 Progress = Callable[[float], None]
-
-MAX_CSV_BYTES = 2**31
-_TIMES = ("time", "t", "timestamp", "stamp", "__time")
-_NAMINGS = ("{joint}.{field}", "{joint}_{field}", "{joint}/{field}", "{topic}/{joint}/{field}")
 
 
 class Recording(NamedTuple):
@@ -43,30 +38,8 @@ def read_recording(
     if file.name == "metadata.yaml":
         file = file.parent
     if file.is_dir() or file.suffix in (".db3", ".mcap"):
-        from .bags import read_bag
-
         return Recording(*read_bag(file, arm.joint_names, topic, progress))
-    errors = []
-    for naming in _NAMINGS:
-        names = [
-            [
-                naming.format(joint=joint, field=field, topic=topic or "/joint_states")
-                for joint in arm.joint_names
-            ]
-            for field in ("position", "effort", "velocity")
-        ]
-        try:
-            optional = [*_TIMES, *names[2]]
-            columns = read_columns(file, names[0] + names[1], optional, MAX_CSV_BYTES, progress)
-        except MissingColumns as error:
-            errors.append(error)
-            continue
-        t = next((columns[name] for name in _TIMES if name in columns), None)
-        present = [group for group in names if all(name in columns for name in group)]
-        return Recording(
-            t, *(np.column_stack([columns.pop(n) for n in group]) for group in present)
-        )
-    raise min(errors, key=lambda error: len(error.missing))
+    return Recording(*read_table(file, arm.joint_names, topic, progress))
 
 
 def check_units(arm: Arm, q: Array) -> None:
