@@ -23,6 +23,8 @@ def simulated(true_arm, plan, seed=0):
     """MuJoCo follows `plan` under PD control. Positions and torques are noisy; speed is not told."""
     coulomb, viscous, rotors = drives(true_arm)
     plant = MujocoArm(rk.to_urdf(true_arm), true_arm, plan.q[0], coulomb, viscous, rotors)
+    plant.model.dof_solimp[:, :2] = 0.999  # By default MuJoCo's dry friction lets a joint creep.
+    plant.mujoco.mj_setConst(plant.model, plant.mujoco.MjData(plant.model))
     inertia = rk.mass_matrix(true_arm, plan.q[0]).diagonal() + rotors
     q, tau = np.empty((2, *plan.q.shape))
     for k, holding in enumerate(rk.gravity_torques(true_arm, plan.q)):

@@ -111,7 +111,7 @@ def propose_trajectory(
     candidates = []
     for number in range(_CANDIDATES):
         hertz = np.multiply.outer(_HERTZ, random.uniform(0.7, 1.3, arm.dof))
-        sizes = random.uniform(0.3, 1, hertz.shape) / hertz ** random.uniform(1.0, 2.0)
+        sizes = random.uniform(0.3, 1, hertz.shape) / hertz ** random.uniform(0.4, 1.4)
         waves = (2 * np.pi * hertz, sizes * np.exp(2j * np.pi * random.random(hertz.shape)))
         shape = _waves(coarse, *waves)
         up, down = shape[0].max(axis=0).clip(1e-12), (-shape[0]).max(axis=0).clip(1e-12)
