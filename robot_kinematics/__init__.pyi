@@ -26,6 +26,12 @@ from .frames import shift_wrench as shift_wrench
 from .ik.all_solutions import ik_branches as ik_branches
 from .ik.all_solutions import ik_method as ik_method
 from .ik.all_solutions import solve_ik_all as solve_ik_all
+from .identification.excitation import propose_poses as propose_poses
+from .identification.excitation import propose_trajectory as propose_trajectory
+from .identification.files import load_identified as load_identified
+from .identification.fitting import identify as identify
+from .identification.recording import Recording as Recording
+from .identification.recording import read_recording as read_recording
 from .ik.joint_path import JointPath as JointPath
 from .ik.paths import solve_path as solve_path
 from .ik.paths import straight_line as straight_line
@@ -62,9 +68,3 @@ from .statics import max_force as max_force
 from .statics import max_payload as max_payload
 from .statics import velocity_ellipsoid as velocity_ellipsoid
 from .statics import wrench_torques as wrench_torques
-from .identification.excitation import propose_poses as propose_poses
-from .identification.excitation import propose_trajectory as propose_trajectory
-from .identification.files import load_identified as load_identified
-from .identification.fitting import identify as identify
-from .identification.recording import Recording as Recording
-from .identification.recording import read_recording as read_recording

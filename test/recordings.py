@@ -20,7 +20,7 @@ def drives(arm):
 
 
 def simulated(true_arm, plan, seed=0):
-    """MuJoCo follows `plan` under PD control. Positions and torques are noisy; speed is not told."""
+    """MuJoCo follows `plan` under PD control. It reports noisy positions and torques."""
     coulomb, viscous, rotors = drives(true_arm)
     plant = MujocoArm(rk.to_urdf(true_arm), true_arm, plan.q[0], coulomb, viscous, rotors)
     plant.model.dof_solimp[:, :2] = 0.999  # By default MuJoCo's dry friction lets a joint creep.

@@ -90,7 +90,9 @@ def test_bumps_gaps_wraps_and_jitter_do_no_harm():
     wrapped = (q + np.pi) % (2 * np.pi) - np.pi
     rows = np.random.default_rng(0).permutation(np.r_[0:9000, 9800 : len(t), 0:50])[:15000]
     recording = rk.Recording(t[rows] + 1.7e9, wrapped[rows], tau[rows], 0 * qd[rows])
-    assert rk.identify(UR, recording).parameters["payload"]["mass"] == pytest.approx(MASS, rel=0.005)
+    assert rk.identify(UR, recording).parameters["payload"]["mass"] == pytest.approx(
+        MASS, rel=0.005
+    )
 
 
 def test_stops_with_stiction_between_moves():
@@ -105,7 +107,8 @@ def test_stops_with_stiction_between_moves():
 
 
 @pytest.mark.parametrize(
-    ("fit", "words"), [("payload", "more poses across"), ("friction", "both ways.* of elbow_joint\\.")]
+    ("fit", "words"),
+    [("payload", "more poses across"), ("friction", "both ways.* of elbow_joint\\.")],
 )
 def test_missing_motion_is_named(fit, words):
     t, q, qd, qdd = (array.copy() for array in plan("ur5e"))

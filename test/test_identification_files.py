@@ -126,9 +126,13 @@ def test_the_command_proposes_fits_saves_and_plots(tmp_path, monkeypatch, capsys
     write_csv("run.csv", UR, computed(loaded(UR), None, poses, 0 * poses, 0 * poses, 0.02))
     assert main(["identify", "ur5e", "run.csv", "-o", "fit.yaml", "--plot", "fit.png"]) == 0
     assert "held-out" in capsys.readouterr().out and Path("fit.png").stat().st_size > 5000
-    assert rk.load_identified(UR, "fit.yaml").moving_mass == pytest.approx(UR.moving_mass + MASS, 1e-3)
+    assert rk.load_identified(UR, "fit.yaml").moving_mass == pytest.approx(
+        UR.moving_mass + MASS, 1e-3
+    )
     assert main(["identify", "ur5e", "run.csv", "--json"]) == 0
-    assert json.loads(capsys.readouterr().out)["payload"]["centre"] == pytest.approx(CENTRE, abs=2e-3)
+    assert json.loads(capsys.readouterr().out)["payload"]["centre"] == pytest.approx(
+        CENTRE, abs=2e-3
+    )
     assert main(["identify", "ur5e", "run.csv", "--fit", "friction"]) == 2
     assert main(["identify", "ur5e", "run.csv", "-o", "run.csv"]) == 2
     assert "would overwrite" in capsys.readouterr().err

@@ -60,7 +60,7 @@ def check_coverage(unknowns: Unknowns, samples: Samples, H: Array, x: Array, noi
 def _possible_additions(
     unknowns: Unknowns, samples: Samples, noise: Array
 ) -> dict[tuple[int, int], Array]:
-    """The information in the recorded motion with one joint made livelier, in each of three ways."""
+    """The information in the recorded motion with one joint made livelier, in three ways."""
     everyday = unknowns.everyday
     rows = np.linspace(0, len(samples.t) - 1, len(everyday.t)).astype(int)
     options = {}

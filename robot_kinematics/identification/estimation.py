@@ -1,5 +1,6 @@
 """Weighted least squares on the unknowns, with its uncertainty."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -46,10 +47,10 @@ def estimate(
     stretches = stretch_numbers(len(b))
     edges = np.searchsorted(stretches, np.arange(stretches[-1] + 2))
     for round_ in range(_ROUNDS):
-        parts = [_normal_equations(A, b, weights, *ends) for ends in zip(edges, edges[1:])]
+        parts = [_normal_equations(A, b, weights, *ends) for ends in pairwise(edges)]
         H = np.eye(unknowns.size) + sum(part[0] for part in parts)
         g = np.sum([part[1] for part in parts], axis=0)
-        covariance = np.linalg.inv(H)
+        covariance: Array = np.linalg.inv(H)
         free = np.linalg.solve(H, g)
         if round_ == _ROUNDS - 1:
             break

@@ -1,4 +1,4 @@
-"""The YAML file of identified parameters. Every version that was ever written must stay readable."""
+"""The YAML file of identified parameters. Every version of it must stay readable."""
 
 import os
 import uuid

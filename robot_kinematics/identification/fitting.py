@@ -57,7 +57,7 @@ def identify(
         recording = read_recording(recording, arm)
     samples, unknowns = smooth(arm, recording), Unknowns(arm, fits)
     stride = samples.q.size * max(unknowns.size, 10 * len(arm.body_joints)) // MAX_NUMBERS + 1
-    samples = Samples(*(field[::stride] for field in samples))
+    samples = Samples._make(field[::stride] for field in samples)
     A, model = unknowns.equations(samples)
     _check_efforts(arm, samples)
     whole = estimate(unknowns, samples, A, samples.tau - model, samples.usable)
@@ -65,7 +65,10 @@ def identify(
         unknowns = Unknowns(arm, fits, max(unknowns.bodies[0].at(whole.x)[3, 3], 1e-9))
         A, model = unknowns.equations(samples)
         whole = estimate(unknowns, samples, A, samples.tau - model, samples.usable)
-    measured = np.where(samples.usable, samples.tau, np.nan)
+    # No model says what friction does at rest, so a joint that mostly moves is judged in motion.
+    sliding = samples.sliding != 0
+    judged = np.where(sliding.mean(axis=0) > 0.5, sliding, samples.usable)
+    measured = np.where(judged, samples.tau, np.nan)
     _check_explained(measured, model + A @ whole.free)
     check_coverage(unknowns, samples, whole.information, whole.x, whole.noise)
     if "payload" in fits:

@@ -94,15 +94,15 @@ def _windows(
         raise KinematicsError("the recording is too short or has too many gaps; record it again")
     blocks = np.array_split(windows, min(windows.size // _BLOCK + 1, len(windows)))
     fits = [_fit_windows(arm, t[w], q[w], tau[w], None if qd is None else qd[w]) for w in blocks]
-    times, q, speed, qdd, tau, ends, told, told_qdd = map(np.concatenate, zip(*fits))
+    times, q, speed, qdd, tau, speeds, told, told_qdd = map(np.concatenate, zip(*fits))
     slow = SLOW * joint_units(arm)
     # Reported speeds give quieter accelerations, where they agree with the positions.
     agree = np.median(np.abs(told - speed), axis=0) <= 0.1 * np.abs(speed).mean(axis=0)
     qdd = np.where(agree, told_qdd, qdd)
     if np.median(np.abs(speed / joint_units(arm)).max(axis=1)) > 10:
         raise KinematicsError("the joints move too fast to be true; give radians and seconds")
-    sliding = 1.0 * (ends.min(axis=1) > slow) - (ends.max(axis=1) < -slow)
-    resting = np.abs(ends).max(axis=1) <= slow
+    sliding = 1.0 * (speeds.min(axis=1) > slow) - (speeds.max(axis=1) < -slow)
+    resting = np.abs(speeds[:, 1:-1]).max(axis=1) <= slow
     last_moved = np.maximum.accumulate(np.abs(sliding) * np.arange(len(q))[:, None]).astype(int)
     stuck = resting * np.take_along_axis(sliding, last_moved, axis=0)
     return Samples(times - times[0], q, speed, qdd, tau, sliding, stuck, resting | (sliding != 0))
@@ -119,8 +119,18 @@ def _fit_windows(arm: Arm, t: Array, q: Array, tau: Array, qd: Array | None) -> 
         basis = powers[:, :, : degree + 1].transpose(0, 2, 1)
         return np.linalg.solve(basis @ basis.transpose(0, 2, 1), basis @ values)
 
-    c = fit(q, _DEGREE)
+    c: Array = fit(q, _DEGREE)
     speed, qdd = c[:, 1] / half, 2 * c[:, 2] / half**2
-    ends = np.stack([speed - qdd * half, speed, speed + qdd * half], axis=1)
-    told = np.full_like(c, np.nan) if qd is None else fit(qd, 3)
-    return middle[:, 0], c[:, 0], speed, qdd, fit(tau, 2)[:, 0], ends, told[:, 0], told[:, 1] / half
+    slopes = np.polynomial.polynomial.polyvander([-1, -0.5, 0, 0.5, 1], _DEGREE - 1)
+    speeds = slopes * np.arange(1, _DEGREE + 1) @ c[:, 1:] / half[:, None]
+    told: Array = np.full_like(c, np.nan) if qd is None else fit(qd, 3)
+    return (
+        middle[:, 0],
+        c[:, 0],
+        speed,
+        qdd,
+        fit(tau, 2)[:, 0],
+        speeds,
+        told[:, 0],
+        told[:, 1] / half,
+    )

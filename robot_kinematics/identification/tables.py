@@ -68,7 +68,10 @@ def _read_long(
         titles = itertools.islice(lines, 50)
         header = next((line for line in titles if required[0].casefold() in line.casefold()), "")
         delimiter = max(",;\t", key=header.count)
-        keys = [key.strip(" #\n").casefold() for key in next(csv.reader([header], delimiter=delimiter), [])]
+        keys = [
+            key.strip(" #\n").casefold()
+            for key in next(csv.reader([header], delimiter=delimiter), [])
+        ]
         names = required + [name for name in optional if name.casefold() in keys]
         for name in names:
             if keys.count(name.casefold()) != 1:
@@ -85,5 +88,5 @@ def _read_long(
                 table = np.loadtxt(block, delimiter=delimiter, usecols=places, ndmin=2)
                 for parts, column in zip(blocks, table.T):
                     parts.append(column.copy())
-            progress(file.buffer.tell())
+            progress(os.lseek(file.fileno(), 0, os.SEEK_CUR))
     return {name: np.concatenate(blocks.pop(0)) for name in names}

@@ -154,6 +154,11 @@ class Unknowns:
             inertia = mass_matrix(arm, self.everyday.q).diagonal(0, 1, 2).mean(axis=0)
         scales = 0.1, 0.1 / units, 0.02 / units + inertia / self.torques, 0.01, 0.1
         self.drive_scales = {term: k * self.torques for term, k in zip(DRIVE_TERMS, scales)}
+        # Where gravity is the same in every pose, as on a lift, a steady torque is taken as weight.
+        still = np.zeros_like(self.everyday.q)
+        loads = regressor(arm, self.everyday.q, still, still)
+        steady = (np.ptp(loads, axis=0).max(axis=1) < 1e-6) & (np.abs(loads[0]).max(axis=1) > 1e-6)
+        self.drive_scales["offset"][steady] *= 1e-6
         records = arm.packed[int(arm.packed[layout.VARIABLES]) : int(arm.packed[layout.FRAMES])]
         known = records.reshape(arm.dof, -1).T[
             [layout.COULOMB, layout.VISCOUS, layout.ROTOR_INERTIA]
