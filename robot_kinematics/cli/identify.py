@@ -25,6 +25,9 @@ def add_arguments(parser: ArgumentParser) -> None:
         choices=("payload", "gravity", "friction", "full"),
         help="what to fit (default: payload); repeat it to add friction",
     )
+    parser.add_argument(
+        "--after", action="append", default=[], metavar="FILE", help="start from an earlier fit"
+    )
     parser.add_argument("--topic", help="the JointState topic, if the bag has several")
     parser.add_argument(
         "-o", "--output", metavar="FILE", help="save the fit as YAML, or the proposal as CSV"
@@ -51,10 +54,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     if bool(arguments.recording) == bool(arguments.propose):
         raise rk.KinematicsError("give a recording to fit, or --propose to plan one")
-    for source in (arguments.recording, arguments.model, arguments.obstacles):
+    for source in (arguments.recording, arguments.model, arguments.obstacles, *arguments.after):
         if source and arguments.output and _resolved(source) == _resolved(arguments.output):
             raise rk.KinematicsError(f"--output would overwrite {source}; choose another name")
     arm = options.load_arm(arguments)
+    for path in arguments.after:
+        arm = rk.load_identified(arm, path)
     if arguments.propose:
         _propose(arm, arguments)
         return output.OK

@@ -50,7 +50,7 @@ def estimate(
         parts = [_normal_equations(A, b, weights, *ends) for ends in pairwise(edges)]
         H = np.eye(unknowns.size) + sum(part[0] for part in parts)
         g = np.sum([part[1] for part in parts], axis=0)
-        covariance: Array = np.linalg.inv(H)
+        covariance = np.asarray(np.linalg.inv(H), float)
         free = np.linalg.solve(H, g)
         if round_ == _ROUNDS - 1:
             break

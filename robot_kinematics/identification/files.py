@@ -6,8 +6,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import yaml
 
+from .._kernels import layout
 from ..arrays import checked
 from ..errors import KinematicsError, unknown_name
 from ..loaders.files import PathLike
@@ -16,8 +18,11 @@ from ..model import Arm, Inertia
 from ..model.masses import payload_inertia
 from ..spatial import z_onto
 from .inertias import from_inertia, to_numbers
-from .parameters import FORMAT, VERSION, Parameters, joint_spacing
 
+Parameters = dict[str, Any]
+
+FORMAT = "robot_kinematics identified parameters"
+VERSION = 1
 _SAME_ARM = 0.005  # m: calibration moves a joint by less than this
 _SECTIONS = (
     "format",
@@ -105,6 +110,15 @@ def apply_parameters(arm: Arm, parameters: Any) -> Arm:
         arm = arm.with_friction(coulomb or None, viscous or None)
         arm = arm.with_rotor_inertia(rotors) if rotors else arm
     return arm
+
+
+def joint_spacing(arm: Arm) -> dict[str, float]:
+    """Each joint's distance from the one before. It tells apart arms whose joints share names."""
+    records = arm.packed[layout.HEADER_SIZE : int(arm.packed[layout.VARIABLES])]
+    rows = records.reshape(-1, layout.BODY_SIZE)
+    lengths = np.linalg.norm(rows[:, layout.PLACEMENT + 9 : layout.MASS], axis=1)
+    lengths[rows[:, layout.PARENT] < 0] = 0.0
+    return {joint.name: round(float(x), 4) for joint, x in zip(arm.body_joints, lengths)}
 
 
 def _check_same_arm(arm: Arm, parameters: Mapping[str, Any]) -> None:

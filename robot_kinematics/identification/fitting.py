@@ -12,8 +12,8 @@ from ..loaders.files import PathLike
 from ..model import Arm
 from .coverage import check_coverage
 from .estimation import Estimate, estimate, stretch_numbers
-from .files import apply_parameters, write_parameters
-from .parameters import Parameters, describe
+from .files import Parameters, apply_parameters, write_parameters
+from .parameters import describe
 from .recording import Recording, read_recording
 from .samples import Samples, joint_units, smooth
 from .unknowns import Unknowns, chosen_fits

@@ -1,31 +1,14 @@
 """A fit as plain numbers in the URDF's frames, each with its standard deviation."""
 
-from typing import Any
-
 import numpy as np
 
-from .._kernels import layout
 from ..arrays import Array
-from ..model import Arm
 from ..spatial import z_onto
 from .estimation import Estimate
+from .files import FORMAT, VERSION, Parameters, joint_spacing
 from .inertias import UPPER, to_inertia
 from .solving import Cone
 from .unknowns import Unknowns
-
-Parameters = dict[str, Any]
-
-FORMAT = "robot_kinematics identified parameters"
-VERSION = 1
-
-
-def joint_spacing(arm: Arm) -> dict[str, float]:
-    """Each joint's distance from the one before. It tells apart arms whose joints share names."""
-    records = arm.packed[layout.HEADER_SIZE : int(arm.packed[layout.VARIABLES])]
-    rows = records.reshape(-1, layout.BODY_SIZE)
-    lengths = np.linalg.norm(rows[:, layout.PLACEMENT + 9 : layout.MASS], axis=1)
-    lengths[rows[:, layout.PARENT] < 0] = 0.0
-    return {joint.name: round(float(x), 4) for joint, x in zip(arm.body_joints, lengths)}
 
 
 def describe(unknowns: Unknowns, found: Estimate) -> Parameters:

@@ -117,13 +117,13 @@ def _fit_windows(arm: Arm, t: Array, q: Array, tau: Array, qd: Array | None) -> 
 
     def fit(values: Array, degree: int) -> Array:
         basis = powers[:, :, : degree + 1].transpose(0, 2, 1)
-        return np.linalg.solve(basis @ basis.transpose(0, 2, 1), basis @ values)
+        return np.asarray(np.linalg.solve(basis @ basis.swapaxes(1, 2), basis @ values), float)
 
-    c: Array = fit(q, _DEGREE)
+    c = fit(q, _DEGREE)
     speed, qdd = c[:, 1] / half, 2 * c[:, 2] / half**2
     slopes = np.polynomial.polynomial.polyvander([-1, -0.5, 0, 0.5, 1], _DEGREE - 1)
     speeds = slopes * np.arange(1, _DEGREE + 1) @ c[:, 1:] / half[:, None]
-    told: Array = np.full_like(c, np.nan) if qd is None else fit(qd, 3)
+    told = np.full_like(c, np.nan) if qd is None else fit(qd, 3)
     return (
         middle[:, 0],
         c[:, 0],

@@ -29,7 +29,7 @@ class Cone(NamedTuple):
 
 
 def solve_in_cones(H: Array, g: Array, cones: Sequence[Cone]) -> Array:
-    free: Array = np.linalg.solve(H, g)
+    free = np.asarray(np.linalg.solve(H, g), float)
     if _barrier(free, cones) < np.inf:
         return free
     x = free.copy()

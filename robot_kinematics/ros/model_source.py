@@ -1,6 +1,7 @@
 """The parameters that say which arm a node works on, and the `Arm` that they give."""
 
 from ..errors import KinematicsError
+from ..identification.files import load_identified
 from ..loaders.load import load, read_model
 from ..loaders.urdf import parse_urdf
 from ..model import Arm
@@ -19,6 +20,7 @@ MODEL_PARAMETERS = (
     Parameter("base", "", "The chain's first link. Empty: the evident one."),
     Parameter("tip", "", "The chain's last link, or an added frame. Empty: the evident one."),
     Parameter("gravity", EARTH, "In the root link's axes, m/s².", -100, 100, length=3),
+    Parameter("identified", (), "Files from `robot-kinematics identify`, in order.", items=str),
     Parameter("frames.<name>.parent", "", "What an added frame is fixed to. Empty: the tip."),
     Parameter("frames.<name>.xyz", (0.0, 0.0, 0.0), "Its offset, m.", -1000, 1000, length=3),
     Parameter("frames.<name>.rpy", (0.0, 0.0, 0.0), "Its roll, pitch, yaw, rad.", -7, 7, length=3),
@@ -59,4 +61,6 @@ def _configured(settings: Settings, arm: Arm) -> Arm:
         frame = waiting.pop(name)
         arm = arm.with_frame(name, frame["parent"] or None, frame["xyz"], frame["rpy"])
     arm = arm.replace(tip=settings["tip"] or arm.tip)
+    for path in settings["identified"]:  # Only gravity_compensator takes a payload, and apart.
+        arm = load_identified(arm, path, payload=False)
     return arm if settings["gravity"] == EARTH else arm.replace(gravity=settings["gravity"])
