@@ -252,6 +252,7 @@ def test_batches_threads_and_pickles_agree():
     ("obstacles", "words"),
     [
         ({"flor": 0}, "choose one of: floor"),
+        ({"floor": None}, "no value"),
         ({"floor": True}, "in metres"),
         ({"floor": float("nan")}, "finite"),
         ({"boxes": [1]}, "must map names"),

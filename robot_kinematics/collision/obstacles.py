@@ -36,7 +36,13 @@ class Surroundings(NamedTuple):
 def read_obstacles(obstacles: Obstacles) -> Mapping[str, Any]:
     """The mapping itself, or the one in a YAML file."""
     given = read_yaml(obstacles) if isinstance(obstacles, str | os.PathLike) else obstacles
-    return _fields("obstacles", given, (), ("floor", "boxes", "workspace", "tool"))
+    if given is None and obstacles is not None:
+        raise KinematicsError(f"{obstacles} is empty; for no obstacles, write {{}} in it")
+    fields = _fields("obstacles", given, (), ("floor", "boxes", "workspace", "tool"))
+    for key in ("floor", "workspace"):
+        if key in fields and fields[key] is None:
+            raise KinematicsError(f"{key} has no value; give it one, or leave it out")
+    return fields
 
 
 def surroundings(arm: Arm, given: Mapping[str, Any]) -> Surroundings:

@@ -81,7 +81,7 @@ def write_parameters(path: PathLike, parameters: Parameters) -> None:
 def apply_parameters(arm: Arm, parameters: Any) -> Arm:
     if not isinstance(parameters, Mapping) or parameters.get("format") != FORMAT:
         raise KinematicsError(f"this is not from `identify`: it lacks the line 'format: {FORMAT}'")
-    if parameters.get("version") not in range(1, VERSION + 1):
+    if str(parameters.get("version")) not in map(str, range(1, VERSION + 1)):
         raise KinematicsError(
             f"its version is {parameters.get('version')!r:.20}, and this release reads up to "
             f"{VERSION}; upgrade robot_kinematics"
