@@ -130,6 +130,19 @@ def test_mesh_scale_mirror_origin_and_addresses(tmp_path):
         assert model.clearance([-0.1, 0.3, 0.5]) == pytest.approx(0.19, abs=1e-6)
 
 
+@pytest.mark.parametrize("top", [0.0, 0.1])
+def test_a_finely_faceted_cone_or_cylinder(top, tmp_path):
+    angles = np.linspace(0, 2 * np.pi, 900, endpoint=False)
+    ring = np.column_stack([np.cos(angles), np.sin(angles), 0 * angles])
+    hull = ConvexHull(np.vstack([0.1 * ring, top * ring + (0, 0, 0.2)]))
+    lines = [f"v {x} {y} {z}" for x, y, z in hull.points]
+    lines += [f"f {a} {b} {c}" for a, b, c in hull.simplices + 1]
+    (tmp_path / "part.obj").write_text("\n".join(lines) + "\n")
+    model = slider_model(f'<mesh filename="{tmp_path}/part.obj"/>')
+    states = [[0, 0, 0.3], [0, 0, -0.1], [0.02, 0.03, -0.1], [0, 0.2, 0], [-0.2, 0, 0]]
+    assert model.clearance(states) == pytest.approx(0.09, abs=1e-4)
+
+
 def test_a_flat_mesh_counts(tmp_path):
     (tmp_path / "sheet.obj").write_text("v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n")
     model = slider_model(f'<mesh filename="{tmp_path}/sheet.obj"/>')

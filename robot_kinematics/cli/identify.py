@@ -25,9 +25,6 @@ def add_arguments(parser: ArgumentParser) -> None:
         choices=("payload", "gravity", "friction", "full"),
         help="what to fit (default: payload); repeat it to add friction",
     )
-    parser.add_argument(
-        "--after", action="append", default=[], metavar="FILE", help="start from an earlier fit"
-    )
     parser.add_argument("--topic", help="the JointState topic, if the bag has several")
     parser.add_argument(
         "-o", "--output", metavar="FILE", help="save the fit as YAML, or the proposal as CSV"
@@ -54,12 +51,15 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     if bool(arguments.recording) == bool(arguments.propose):
         raise rk.KinematicsError("give a recording to fit, or --propose to plan one")
-    for source in (arguments.recording, arguments.model, arguments.obstacles, *arguments.after):
+    for source in (
+        arguments.recording,
+        arguments.model,
+        arguments.obstacles,
+        *arguments.identified,
+    ):
         if source and arguments.output and _resolved(source) == _resolved(arguments.output):
             raise rk.KinematicsError(f"--output would overwrite {source}; choose another name")
     arm = options.load_arm(arguments)
-    for path in arguments.after:
-        arm = rk.load_identified(arm, path)
     if arguments.propose:
         _propose(arm, arguments)
         return output.OK
@@ -105,13 +105,10 @@ def _propose(arm: rk.Arm, arguments: Namespace) -> None:
         for field, values in (("velocity", plan.qd), ("acceleration", plan.qdd)):
             columns.update({f"{n}.{field}": v for n, v in zip(arm.joint_names, values.T)})
     text = to_csv({name: values.round(9) + 0.0 for name, values in columns.items()})
-    if not arguments.output:
+    if arguments.output:
+        output.save(arguments.output, text)
+    else:
         print(text, end="")
-        return
-    try:
-        _resolved(arguments.output).write_text(text, encoding="utf-8")
-    except OSError as error:
-        raise rk.KinematicsError(f"cannot write {arguments.output}: {error.strerror}") from error
 
 
 def _collisions(arm: rk.Arm, arguments: Namespace) -> Any:

@@ -36,6 +36,7 @@ def add_xacro(parser: Any) -> None:
     """--xacro-arg and --package-dir."""
     repeated = {
         "--xacro-arg": ("NAME:=VALUE", "an argument for a xacro file"),
+        "--identified": ("FILE", "a payload, masses or friction from the identify command"),
         "--package-dir": ("DIR", "where to look for ROS packages"),
     }
     for flag, (metavar, text) in repeated.items():
@@ -151,4 +152,8 @@ def load_arm(arguments: Namespace) -> Arm:
         while name in arm.frame_names:
             name += "_"
         arm = arm.with_frame(name, offset=offset, tip=True)
+    for path in arguments.identified:
+        from ..identification.files import load_identified
+
+        arm = load_identified(arm, path)
     return arm

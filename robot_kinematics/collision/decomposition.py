@@ -19,6 +19,7 @@ _ENOUGH = ((1, 0.005), (12, 0.01), (24, 0.02), (64, np.inf))
 _THINNEST_SLICE = 1e-3  # m
 _PROBES = 12  # a hull's largest faces, where its distance from the mesh is measured
 _TRIAL_TRIANGLES = 600  # cuts are compared on at most this many
+_MOST_EDGES = 200  # at one vertex; coal takes 255
 _THICKNESS = 1e-5  # m: given to a flat piece, which has no hull otherwise
 _CORNERS = np.array(list(itertools.product((-1.0, 1.0), repeat=3)))
 
@@ -48,7 +49,7 @@ def convex_pieces(triangles: Array, distance_to_mesh: Any) -> list[tuple[Any, fl
         for half in _split(part.triangles, *cut):
             parts.append(_measure(half, (*part.cuts, cut), distance_to_mesh))
             heapq.heappush(queue, (-parts[-1].excess, len(parts) - 1))
-    return [(parts[index].hull, parts[index].excess) for _, index in queue]
+    return [(hull, parts[k].excess) for _, k in queue for hull in _uncrowded(parts[k].hull)]
 
 
 def hull_of(points: Array) -> Any:
@@ -60,6 +61,24 @@ def hull_of(points: Array) -> Any:
     except QhullError:
         pass
     return ConvexHull((points[:, None] + _THICKNESS * _CORNERS).reshape(-1, 3), qhull_options="QJ")
+
+
+def _uncrowded(hull: Any) -> list[Any]:
+    """`hull`, in wedges from its middle if too many edges meet at a vertex, as on a fine cone."""
+    faces = hull.points[hull.simplices]
+    middle = hull.points[hull.vertices].mean(axis=0)
+    done, waiting = [], [(hull, faces)]
+    while waiting:
+        hull, faces = waiting.pop()
+        if np.bincount(hull.simplices.ravel()).max() <= _MOST_EDGES:
+            done.append(hull)
+            continue
+        centres = faces.mean(axis=1)
+        for half in np.array_split(
+            faces[centres[:, np.ptp(centres, axis=0).argmax()].argsort()], 2
+        ):
+            waiting.append((hull_of(np.vstack([half.reshape(-1, 3), middle])), half))
+    return done
 
 
 def _measure(triangles: Array, cuts: tuple[tuple[int, float], ...], distance_to_mesh: Any) -> _Part:

@@ -16,7 +16,7 @@ from ..errors import KinematicsError
 from ..model import Shape
 
 MAX_MESH_BYTES = 64 * 2**20
-_CONVEX = 1e-5  # m: a mesh that its hull fits this closely is its hull
+_CONVEX = 1e-5  # m: pieces that fit a mesh this closely stand for it
 _SIDES = 24  # of the prism around a cylinder
 CORNERS = np.array(list(itertools.product((-1.0, 1.0), repeat=3)))
 
@@ -64,7 +64,8 @@ def import_coal() -> Any:
     except ImportError as error:
         raise KinematicsError(
             f"collision checking needs the coal library ({error}); "
-            "install it with: pip install 'robot_kinematics[collision]'"
+            "install it with: pip install 'robot_kinematics[collision]' or, beside a ROS install, "
+            "sudo apt install ros-$ROS_DISTRO-coal"
         ) from error
     return coal
 
@@ -129,8 +130,8 @@ def _read_mesh(path: str, scale: tuple[float, ...], version: object) -> tuple[Pi
         return coal.distance(mesh, here, dot, there, request, coal.DistanceResult())
 
     hulls = convex_pieces(triangles, distance_to_mesh)
-    if len(hulls) == 1 and hulls[0][1] < _CONVEX:
-        return (_hull_piece(hulls[0][0], None, 0.0),)
+    if all(excess < _CONVEX for _, excess in hulls):
+        return tuple(_hull_piece(hull, None, 0.0) for hull, _ in hulls)
     # The stand-off is measured at a few points, so allow for more.
     return tuple(_hull_piece(hull, mesh, 2 * max(excess, _CONVEX)) for hull, excess in hulls)
 
@@ -146,12 +147,15 @@ def _metres_per_unit(path: str) -> float:
 def _hull_piece(hull: Any, mesh: Any, excess: float) -> Piece:
     coal = import_coal()
     vertices = hull.points[hull.vertices]
-    points = coal.StdVec_Vec3s()
+    points, faces = coal.StdVec_Vec3s(), coal.StdVec_Triangle()  # ROS's coal cannot make hulls.
     points.extend(list(vertices))
+    faces.extend(
+        [coal.Triangle(*f) for f in np.searchsorted(hull.vertices, hull.simplices).tolist()]
+    )
     tries = np.array([vertices.mean(axis=0), (hull.min_bound + hull.max_bound) / 2])
     depths = -(tries @ hull.equations[:, :3].T + hull.equations[:, 3]).max(axis=1)
     return Piece(
-        coal.Convex.convexHull(points, False, "Qt Pp"),
+        coal.Convex(points, faces),
         vertices,
         depths.max() - excess,
         core=tries[depths.argmax()],
