@@ -49,6 +49,7 @@ def launch(graph, tmp_path):
     ):
         environment[name] = os.pathsep.join(filter(None, [str(first), os.environ.get(name)]))
     processes = []
+    graph.patience = 600  # With a cold cache, every node compiles at once.
 
     def start(name, **arguments):
         path = share_directory() / "launch" / f"{name}.launch.py"
@@ -67,7 +68,10 @@ def launch(graph, tmp_path):
     yield start
     for process in processes:
         process.send_signal(signal.SIGINT)
-        process.wait(60)
+        try:
+            process.wait(60)
+        finally:
+            process.kill()
 
 
 def parameters(graph, node, *names):
@@ -114,7 +118,8 @@ def test_demo_launch_runs_a_simulated_arm_and_asks_for_rviz(graph, launch, tmp_p
 
 def test_demo_launch_leaves_the_users_domain(graph, launch, tmp_path):
     launch("demo")
-    graph.wait((tmp_path / "simulated_arm.started").exists)
+    # launch can hang on a Ctrl-C that comes while it is still starting processes.
+    graph.wait(lambda: (tmp_path / "output").read_text().count("base_link ->") == 5)
     domain = (tmp_path / "simulated_arm.started").read_text().split()[0]
     assert domain != os.environ["ROS_DOMAIN_ID"]
     assert f"ROS_DOMAIN_ID={domain}" in (tmp_path / "output").read_text()
