@@ -55,8 +55,9 @@ ROS = [
     "ninja",
     "setuptools",
 ]
-TEST = ["mujoco", "mypy", "pin", "pytest>=6.2", "ruff", "transforms3d>=0.4.2", "types-PyYAML"]
-BENCH = ["eaik", "mujoco", "pin", "pin-pink", "quadprog", "roboticstoolbox-python"]
+TEST = ["mypy", "pytest>=6.2", "ruff", "transforms3d>=0.4.2", "types-PyYAML"]
+PEERS = ["mujoco", "pin"]
+BENCH = ["eaik", "pin-pink", "quadprog", "roboticstoolbox-python"]
 
 setup(
     name=NAME,
@@ -85,8 +86,9 @@ setup(
         "collision": COLLISION,
         "recordings": RECORDINGS,
         "ros": ROS + CLI + XACRO + COLLISION,
-        "test": TEST + CLI + XACRO + COLLISION + RECORDINGS,
-        "bench": BENCH,
+        "test": TEST + CLI + XACRO + RECORDINGS,
+        "peers": PEERS + COLLISION,
+        "bench": BENCH + PEERS + COLLISION,
     },
     entry_points={
         "console_scripts": [

@@ -25,7 +25,7 @@ set_up() {
       # That coal is compiled against this numpy, and PyPI's would need a newer one.
       pip_options=("numpy==$("$python" -c 'import numpy; print(numpy.__version__)')")
     else
-      # PyPI's coal brings numpy 2. rclpy accepts that, but the system's scipy and matplotlib do not.
+      # PyPI's coal brings numpy 2. rclpy accepts that; the system's scipy does not.
       pip_options=(--ignore-installed --no-warn-conflicts)
       extras=$extras,collision${peers:+,$peers}
     fi
