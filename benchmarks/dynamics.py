@@ -6,8 +6,10 @@ from functools import partial
 import numpy as np
 import pinocchio as pin
 from arms import random_states
+from test_torque_controller import WALL, Loop, swing
 
 import robot_kinematics as rk
+from robot_kinematics.ready_pose import ready_pose
 
 from .kinematics import models
 from .timing import best_times, print_table, verdict
@@ -124,6 +126,20 @@ def other_functions():
         yield f"TorqueController.step, {mode}", best_times({mode: step})[mode] * 1e6, ""
 
 
+def against_mujoco():
+    """With MuJoCo as the plant at 500 Hz, and each command one period late."""
+    ur5e = rk.load("ur5e")
+    text = rk.to_urdf(ur5e).replace("</robot>", WALL.format(ur5e.description.root))
+    wall = rk.load(text.replace('"world"', '"plate"'), base=ur5e.base, tip=ur5e.tip)
+    for name, loop in (("Panda", Loop()), ("UR5e on a wall", Loop(wall, ready_pose(wall)))):
+        yield f"{name}: the tip's drift in 10 s of gravity mode, mm", 1e3 * loop.settled().drift(10)
+    for mode in ("pd", "feedforward"):
+        loop = Loop(mode=mode).settled()
+        loop.controller.follow(*swing())
+        error = loop.run(2.0) - swing(count=1001)[1][1:]
+        yield f"Panda: RMS tracking error in {mode} mode, mrad", 1e3 * np.sqrt(np.mean(error**2))
+
+
 def main():
     times = ["Ours", "Pinocchio", "Ratio"]
     print_table("Dynamics, one call, µs", ["Arm", "Work", *times], single_calls())
@@ -131,6 +147,7 @@ def main():
     print_table("Dynamics on two threads, µs a state", header, batches(2, [1000, 100_000]))
     print_table("Dynamics on one thread, µs a state", header, batches(1, [10, 1000, 1_000_000]))
     print_table("Panda, µs a state", ["Function", "One call", "Of 1,000"], other_functions())
+    print_table("Torque control, in simulation", ["Measure", "Value"], against_mujoco())
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ from std_msgs.msg import Float64MultiArray, String
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 import robot_kinematics as rk
+from robot_kinematics.identification import files
 from robot_kinematics.ros.gravity_compensator import GravityCompensator
 from robot_kinematics.ros.qos import LATCHED
 from robot_kinematics.ros.simulated_arm import SimulatedArm
@@ -96,6 +97,23 @@ def test_a_payload_blends_in_and_a_wrong_one_is_refused(graph, interfaces):
     ]:
         assert not answer.success and cause in answer.message
     assert_allclose(graph.next(commands).data, loaded - WEIGHT, atol=1e-9)
+
+
+def test_an_identified_payload_is_sent_until_another_replaces_it(graph, tmp_path):
+    payload = {"frame": ARM.tip, "mass": 1.2, "centre": [0, 0, 0.1], "inertia": [0] * 6}
+    fit = {"format": files.FORMAT, "version": 1, "joints": files.joint_spacing(ARM)}
+    files.write_parameters(tmp_path / "fit.yaml", {**fit, "payload": payload})
+    options = {**COMMANDING, "firmware_cancels_gravity": True}
+    node = graph.add(
+        GravityCompensator, model="ur5e", identified=str(tmp_path / "fit.yaml"), **options
+    )
+    commands = graph.collect(Float64MultiArray, "efforts")
+    graph.drive(NAMES, Q, REST)
+    extra = rk.gravity_torques(ARM.with_payload(1.2, (0, 0, 0.1)), Q) - WEIGHT
+    graph.wait(lambda: commands and np.allclose(commands[-1].data, extra), "", 30)
+    assert node.get_parameter("payload.mass").value == 1.2
+    assert graph.set_parameters("gravity_compensator", **{"payload.mass": 0.0}).successful
+    graph.wait(lambda: not np.any(commands[-1].data), "", 30)
 
 
 @pytest.mark.parametrize("lacking", ["firmware_cancels_gravity", "effort_joints"])

@@ -38,8 +38,8 @@ class TorqueController:
 
     With `firmware_cancels_gravity`, the weight of `arm` is left out of `tau`, and that of a payload
     stays in. The modes are "gravity" (hand guiding), "pd" and "feedforward"; the last two hold
-    still until `follow` is called. See `TorqueGains` for `stiffness` and `damping`. `max_error` and
-    `max_guiding_speed` are in radians, or in arm lengths for a prismatic joint.
+    still until `follow` is called. Without `stiffness` and `damping`, gains follow the mass matrix.
+    `max_error` and `max_guiding_speed` are in radians, or in arm lengths for a prismatic joint.
     """
 
     def __init__(

@@ -13,6 +13,7 @@ from ..arrays import Array
 from ..control.fade import Fade
 from ..dynamics import gravity_torques
 from ..errors import KinematicsError
+from ..identification.files import identified_payload
 from ..model import Arm
 from ..plausibility import grams, implausibilities, millimetres
 from ..statics import estimate_wrench
@@ -74,6 +75,7 @@ class GravityCompensator(ArmNode):
         self._wrenches = self.advertise(WrenchStamped, "~/external_wrench")
         self._hidden = self.advertise(Float64MultiArray, "~/hidden_wrenches")
         self.output = TorqueOutput(self) if self.settings["effort_topic"] else None
+        self._from_file = not self.settings["payload.mass"]
         self._refusal = ""
         self._time = 0.0
         self.start()
@@ -97,6 +99,8 @@ class GravityCompensator(ArmNode):
 
     def on_model(self) -> None:
         arm, q = self.arm, np.zeros(self.arm.dof)
+        if self._from_file:
+            self._take_identified_payload(arm)
         self._bare, self._loaded = arm, self._with_payload(arm)
         estimate_wrench(arm, q, gravity_torques(arm, q), q)  # compiles
         scale = arm.per_joint("effort_scale", self.settings["effort_scale"])
@@ -186,6 +190,20 @@ class GravityCompensator(ArmNode):
         efforts = self.states.effort
         return efforts * self._scale if efforts is not None and efforts.any() else None
 
+    def _take_identified_payload(self, arm: Arm) -> None:
+        """Make the `identified` files' payload the first value of the payload parameters."""
+        found = [p for path in self.settings["identified"] if (p := identified_payload(arm, path))]
+        if len(found) > 1:
+            raise KinematicsError(f"{len(found)} identified files hold a payload; keep one")
+        for inertia, frame in found:
+            tensor = inertia.tensor[np.triu_indices(3)]
+            changes = _payload_parameters(inertia.mass, inertia.centre, tensor, frame)
+            for change in changes:  # first, so that `on_settings` sees no change to blend in
+                value = change.value
+                self.settings[change.name] = tuple(value) if isinstance(value, list) else value
+            self.set_parameters_atomically(changes)
+        self._from_file = False
+
     def _with_payload(self, arm: Arm) -> Arm:
         mass, centre, inertia, frame = (self.settings[f"payload.{key}"] for key in _PAYLOAD)
         if not mass:
@@ -211,12 +229,16 @@ class GravityCompensator(ArmNode):
 
     def _set_payload(self, request: Any, response: Any) -> None:
         centre = [request.centre.x, request.centre.y, request.centre.z]
-        values = (request.mass, centre, [float(x) for x in request.inertia], request.frame)
-        changes = [RosParameter(f"payload.{k}", value=v) for k, v in zip(_PAYLOAD, values)]
+        changes = _payload_parameters(request.mass, centre, request.inertia, request.frame)
         result = self.set_parameters_atomically(changes)
         if not result.successful:
             raise KinematicsError(result.reason)
         response.success = True
+
+
+def _payload_parameters(mass: float, centre: Any, inertia: Any, frame: str) -> list[Any]:
+    values = (float(mass), [float(x) for x in centre], [float(x) for x in inertia], frame)
+    return [RosParameter(f"payload.{key}", value=value) for key, value in zip(_PAYLOAD, values)]
 
 
 def main() -> int:
