@@ -116,6 +116,7 @@ def test_degrees_leave_sliders_in_metres(run):
         ("size ur5e --payload -1", "mass"),
         ("path ur5e --to 0.4 0 0.3", "two poses"),
         (f"path ur5e {UR_STATE} --to 0.4 0 0.3 --speed 0", "above 0"),
+        ("path ur5e --poses a.csv --csv ./a.csv", "would replace"),
         ("convert ur5e --to standard -o a.urdf", ".yaml"),
     ],
 )
@@ -204,6 +205,13 @@ def test_path_names_a_limit_and_a_start_at_the_same_pose_that_avoids_it(run):
     starts = [result["q"][0], result["better_start"]]
     assert_allclose(*rk.forward_kinematics(rk.load("ur5e"), starts), atol=1e-5)
     assert run(line, "--q", *starts[1])["status"] == "solved"
+
+
+def test_path_asks_of_an_arm_only_the_directions_that_it_has(run):
+    Path("flat.urdf").write_text(rk.to_urdf(rk.from_dh([0.3] * 4, 0, 0, convention="standard")))
+    run("path flat.urdf --q 0 0.7 0.7 0.7 --to 0.5 0.5 0")
+    run("path flat.urdf --q 0 0.7 0.7 0.7 --to 0.5 0.5 0 --position-only")
+    assert "orientation free" in run("path planar2 --q 0 1 --to 0.5 0.4 0")
 
 
 def test_path_out_of_reach_writes_nothing(run):

@@ -38,9 +38,11 @@ def test_forms_of_one_table(tmp_path, text):
         ("x,z\n1,2", "no header names y"),
         ("x,y\n", "no rows"),
         ("x,y,x\n1,2,3", "several columns are named 'x'"),
-        ("x,y\n1,5,2", "line 2 has 3 cell"),
-        ("x,y\n1,2\n3", "line 3 has 1 cell"),
+        ("x,y\n1,5,2", "line 2 .* 3 for 2"),
+        ("x,y\n1,2\n3", "line 3 .* 1 for 2"),
         ("x,y\n1,2\n3,4 mm", "line 3 has '4 mm' for y"),
+        ("x,y\n1,2\n#DIV/0!,4", "line 3 has '#DIV/0!'"),
+        ("x,y,z (mm)\n1,2,3", "must be named 'z'"),
         ("x,y\n1,nan", "line 2 has 'nan'"),
         ("x;y\n1,5;1.234", "both points and commas"),
         ('x,y\n"1,234",2', "line 2.*need a point"),
@@ -49,7 +51,7 @@ def test_forms_of_one_table(tmp_path, text):
 )
 def test_faults_are_named(tmp_path, text, message):
     with pytest.raises(rk.KinematicsError, match=message):
-        read_columns(saved(tmp_path, text), ["x", "y"])
+        read_columns(saved(tmp_path, text), ["x", "y"], ["z"])
 
 
 def test_names_stay_text(tmp_path):

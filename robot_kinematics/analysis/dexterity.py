@@ -105,8 +105,8 @@ def _dexterity(
     A point gets a thorough search only as long as it may still be dexterous.
     """
     moves, counts = space.moves, np.zeros(len(points))
-    if moves.rank < moves.linear + moves.angular or moves.angular in (0, 2):
-        return counts, counts > 0  # The joints cannot choose position and orientation separately.
+    if not moves.independent or moves.angular in (0, 2):
+        return counts, counts > 0
     poses, alive = _orientations(space), np.ones(len(points), bool)
     for turn in range(ORIENTATIONS):
         targets = poses[

@@ -28,6 +28,11 @@ class Mobility(NamedTuple):
         """Whether the position takes up every joint, so that the orientation just follows."""
         return self.rank == self.linear
 
+    @property
+    def independent(self) -> bool:
+        """Whether the arm can choose its orientations without regard to its position."""
+        return self.rank == self.linear + self.angular
+
 
 def mobility(arm: Arm) -> Mobility:
     J = scaled_jacobian(arm, sample_states(arm, 32))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ from ..kinematics import forward_kinematics
 from ..model import Arm
 from ..singularity import SINGULAR_THRESHOLD
 from ..spatial import check_transform
-from .mobility import mobility, task_manipulability
+from .mobility import Mobility, least_singular_value, mobility, task_manipulability
 from .singularities import lost_directions
 
 _MOST_BRANCHES = 256
@@ -36,6 +37,7 @@ class Survey(NamedTuple):
     duration: float  #: of the whole path, followed or not
     time: Array
     manipulability: Array
+    singular_value: Array  #: the least, dimensionless, among the directions that the task needs
     margins: Array  #: each joint's distance from its nearer limit, in rad or m
     qd: Array  #: on the way to the next sample
     troubles: list[Trouble]
@@ -68,8 +70,8 @@ class PathTask:
         np.divide(np.diff(q, axis=0), steps, qd[:-1], where=steps > 1e-9)
         qd[-1:] = qd[-2:][:1]
         margins = np.minimum(q - self.arm.lower, self.arm.upper - q)
-        volumes = task_manipulability(self.arm, q, mobility(self.arm))
-        survey = Survey(path, float(arrivals[-1]), time, volumes, margins, qd, [])
+        volumes, least = task_manipulability(self.arm, q, self._moves), self._least(path)
+        survey = Survey(path, float(arrivals[-1]), time, volumes, least, margins, qd, [])
         return survey._replace(troubles=sorted(self._troubles(survey), key=lambda t: t.begin))
 
     def better_start(self, survey: Survey) -> Array | None:
@@ -91,7 +93,7 @@ class PathTask:
         floor, fallback = min(0.0, self._lowest(survey.path)) - 1e-6, None
         for start in starts[:_MOST_BRANCHES]:
             path = solve_path(self.arm, self.poses, start=start, **self._freedom())
-            if not path.success or path.singular_value.min() < self.threshold:
+            if not path.success or self._least(path).min() < self.threshold:
                 continue
             above = self._lowest(path) >= floor
             if (above or fallback is None) and not self.survey(start).troubles:
@@ -99,6 +101,17 @@ class PathTask:
                     return start
                 fallback = start
         return fallback
+
+    @cached_property
+    def _moves(self) -> Mobility:
+        moves = mobility(self.arm)
+        return moves._replace(rank=moves.linear) if self.position_only and moves.linear else moves
+
+    def _least(self, path: JointPath) -> Array:
+        """A direction that the arm never has is no singularity."""
+        if self.free_roll and self._moves.rank >= 5:
+            return path.singular_value
+        return least_singular_value(self.arm, path.samples, self._moves)
 
     def _lowest(self, path: JointPath) -> float:
         poses = (forward_kinematics(self.arm, path.samples, j.child) for j in self.arm.joints)
@@ -126,13 +139,13 @@ class PathTask:
             yield Trouble("stop", time.max(initial=0.0), survey.duration, path.message)
         if not len(time):
             return
-        for a, b, i in _stretches(self.threshold - path.singular_value):
-            lost = lost_directions(arm, path.samples[i], self.threshold)
+        for a, b, i in _stretches(self.threshold - survey.singular_value):
+            lost = lost_directions(arm, path.samples[i], self.threshold, self._moves)
             kinds = " and ".join(
                 dict.fromkeys(entry.kind for entry in lost if entry.kind != "other")
             )
             message = (
-                f"{kinds} singularity: the singular value falls to {path.singular_value[i]:.2g}"
+                f"{kinds} singularity: the singular value falls to {survey.singular_value[i]:.2g}"
             )
             yield Trouble("singularity", time[a], time[b], message.strip())
         shares = np.abs(survey.qd) / arm.max_velocity

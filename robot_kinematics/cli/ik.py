@@ -11,6 +11,7 @@ import robot_kinematics as rk
 from . import options, output
 
 if TYPE_CHECKING:
+    from ..analysis.mobility import Mobility
     from ..arrays import Array
     from .session import Session
 
@@ -33,8 +34,9 @@ def run(arguments: Namespace) -> int:
     session = Session(arguments)
     arm, seed = session.arm, session.state("seed")
     T, oriented = options.read_pose(arguments, "--pose", arguments.pose)
-    rows, remark = _solve(session, T, oriented, seed)
-    nearness = least_singular_value(arm, rows, mobility(arm))
+    moves = mobility(arm)
+    rows, remark = _solve(session, moves, T, oriented, seed)
+    nearness = least_singular_value(arm, rows, moves)
     beyond = [session.beyond_limits(q) for q in rows]
     if arguments.json:
         solutions = [
@@ -59,12 +61,14 @@ def run(arguments: Namespace) -> int:
     return output.OK if len(rows) else output.PROBLEM
 
 
-def _solve(session: Session, T: Array, oriented: bool, seed: Array | None) -> tuple[Array, str]:
+def _solve(
+    session: Session, moves: Mobility, T: Array, oriented: bool, seed: Array | None
+) -> tuple[Array, str]:
     """The solutions, and what else the user should know."""
     arm, within = session.arm, not session.arguments.ignore_limits
     rows = rk.solve_ik_all(arm, T, within, seed=seed, position_only=not oriented)
     if len(rows):
-        spare = arm.dof > (6 if oriented else 3)
+        spare = arm.dof > (moves.rank if oriented else moves.linear)
         return rows, "With spare joints there are endless solutions; these are samples." * spare
     nearest = rk.solve_ik(arm, T, seed, position_only=not oriented)
     miss = f"{nearest.position_error:.3g} m"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
@@ -34,7 +35,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     free = parser.add_mutually_exclusive_group()
     free.add_argument("--position-only", action="store_true", help="any orientation will do")
-    free.add_argument("--free-roll", choices="xyz", help="the tool may turn about this axis of its")
+    free.add_argument(
+        "--free-roll", choices="xyz", help="the tool may spin about its own x, y or z"
+    )
     parser.add_argument("--speed", metavar="N", default="0.25", help="in m/s (default: 0.25)")
     parser.add_argument("--turn-rate", metavar="N", help="of the tool (default: 1 rad/s)")
     options.add_threshold(parser)
@@ -46,6 +49,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     from .session import Session
 
+    files = [os.path.realpath(file) for file in (arguments.csv, arguments.poses) if file]
+    if len(set(files)) < len(files):
+        raise KinematicsError("--csv would replace the --poses file; choose another name")
     session = Session(arguments)
     start = session.state()
     task = _task(session, start)
@@ -62,7 +68,7 @@ def run(arguments: Namespace) -> int:
             qd=survey.qd / session.scales,
             limit_margins=survey.margins / session.scales,
             manipulability=survey.manipulability,
-            singular_value=survey.path.singular_value,
+            singular_value=survey.singular_value,
         )
     else:
         _print(session, task, survey, better)
@@ -90,7 +96,7 @@ def _task(session: Session, start: Array | None) -> PathTask:
     if start is None and len(waypoints) < 2:
         raise KinematicsError("a path needs two poses, or --q and one")
     known = [pose for pose, oriented in waypoints if oriented]
-    free = given.position_only or (not known and (start is None or mobility(arm).position_only))
+    free = given.position_only or (not known and (start is None or not mobility(arm).independent))
     if not free:
         before = known[0] if start is None else rk.forward_kinematics(arm, start)
         for pose, oriented in waypoints:
@@ -116,7 +122,7 @@ def _print(session: Session, task: PathTask, survey: Survey, better: Array | Non
             "start": session.words(path.samples[0]),
             "end" if path.success else "stop": session.words(path.samples[-1]),
             "manipulability": f"{survey.manipulability.min():.3g} at least",
-            "singular value": f"{path.singular_value.min():.3g} at least",
+            "singular value": f"{survey.singular_value.min():.3g} at least",
         }
         output.facts(facts, title)
         speeds = abs(survey.qd).max(0)
@@ -132,7 +138,7 @@ def _print(session: Session, task: PathTask, survey: Survey, better: Array | Non
     if not survey.troubles:
         output.say("No trouble on this path. Collisions are not checked.")
         return
-    rows = [[t.begin, t.end, t.message] for t in survey.troubles]
+    rows = [[t.begin, t.end, _with_flags(t.message)] for t in survey.troubles]
     if len(rows) > _MOST_LISTED:
         rows[_MOST_LISTED - 1 : -1] = []
     title = f"trouble in {output.counted(len(survey.troubles), 'place')}"
@@ -145,6 +151,10 @@ def _print(session: Session, task: PathTask, survey: Survey, better: Array | Non
         output.say(f"Go at under {int(100 * share)}% of this --speed and --turn-rate.")
     elif len(survey.time):
         output.say("Found no branch without trouble; move the path or turn the tool.")
+
+
+def _with_flags(message: str) -> str:
+    return message.replace("position_only or free_roll", "--position-only or --free-roll")
 
 
 def _write_trajectory(session: Session, task: PathTask, survey: Survey) -> None:

@@ -1,5 +1,6 @@
 """What most commands start with: the arm, and the units in which numbers are typed and shown."""
 
+import sys
 from argparse import Namespace
 from collections.abc import Sequence
 from typing import Any
@@ -19,6 +20,12 @@ class Session:
     def __init__(self, arguments: Namespace) -> None:
         self.arguments = arguments
         self.arm = arm = options.load_arm(arguments)
+        if sys.stderr.isatty():
+            from .._kernels.notices import before_compiling
+
+            before_compiling(
+                lambda: output.warn("compiling for this first run; later ones are quick")
+            )
         self.angle = options.angle_unit(arguments)
         self.angle_name = "rad" if self.angle == 1 else "deg"
         self.decimals = 4 if self.angle == 1 else 2

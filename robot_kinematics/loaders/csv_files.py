@@ -3,7 +3,8 @@
 import csv
 import io
 import os
-from collections.abc import Iterable, Mapping, Sequence
+import re
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -14,11 +15,12 @@ from .files import PathLike, read_bytes
 
 MAX_CSV_BYTES = 64 * 2**20
 _TITLE_LINES = 50  # how far down the header may be
+_COMMENT = re.compile(r"#(?!#+$|[A-Z][A-Z/0]+[!?]?$)")  # but not a spreadsheet's #### or #N/A
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def read_columns(
-    path: PathLike, required: Sequence[str], optional: Iterable[str] = ()
+    path: PathLike, required: Sequence[str], optional: Sequence[str] = ()
 ) -> dict[str, Array]:
     """The named columns, in any order and case. Other columns, and lines above the header or
     starting with #, are ignored. With semicolons or tabs between cells, decimals may have a comma.
@@ -64,25 +66,28 @@ def _header(lines: list[str], required: Sequence[str]) -> tuple[int, str, list[s
 
 
 def _columns(
-    lines: list[str], required: Sequence[str], optional: Iterable[str]
+    lines: list[str], required: Sequence[str], optional: Sequence[str]
 ) -> dict[str, Array]:
     start, delimiter, keys = _header(lines, required)
     names = [*required, *(name for name in optional if _key(name) in keys)]
     for name in names:
         if keys.count(_key(name)) > 1 or sum(_key(other) == _key(name) for other in names) > 1:
             raise _Fault(f"several columns are named {name!r}; keep one")
+    for key in keys:
+        if (bare := re.split(r"\s*[(\[]", key)[0]) not in keys and bare in map(_key, optional):
+            raise _Fault(f"the column {key!r} must be named {bare!r}, with no unit")
     places = [keys.index(_key(name)) for name in names]
     width = max(i for i, key in enumerate(keys) if key) + 1
     reader = csv.reader(lines[start + 1 :], delimiter=delimiter, skipinitialspace=True)
     rows, numbers = [], []
     marks: set[str] = set()
     for cells in reader:
-        if not "".join(cells).strip() or cells[0].startswith("#"):
+        if not "".join(cells).strip() or _COMMENT.match(cells[0]):
             continue
         line = start + 1 + reader.line_num
         if len(cells) <= max(places) or "".join(cells[width:]).strip():
             raise _Fault(
-                f"line {line} has {len(cells)} cell(s), but the header has {width}; "
+                f"line {line} has the wrong number of cells, {len(cells)} for {width}; "
                 "between commas, decimals need a point"
             )
         text = "\n".join([cells[place] for place in places])
