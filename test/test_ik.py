@@ -153,6 +153,16 @@ def test_a_failure_names_its_cause_and_gives_the_closest_state():
     assert rk.solve_ik(tight, beyond, timeout=1e-9).status is IKStatus.TIMEOUT
 
 
+def test_a_local_minimum_at_the_edge_of_the_workspace_is_not_taken_for_out_of_reach():
+    arm = shared_arm(
+        "gen3_7dof"
+    )  # Its links are offset sideways, so its reach varies with joint 3.
+    states = random_states(arm, many(3000))
+    states[:, 3] = np.linspace(-0.02, 0.02, len(states))
+    targets = rk.forward_kinematics(arm, states)
+    assert rk.solve_ik(arm, targets, random_states(arm, len(states), 1)).success.all()
+
+
 def test_a_limit_cannot_force_more_than_the_largest_change():
     arm = UR.with_limits(upper={"wrist_3_joint": Q[5]})
     assert (

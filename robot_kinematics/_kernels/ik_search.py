@@ -6,7 +6,7 @@ import numpy as np
 
 from .clock import now
 from .compiler import COMPILED, entry, kernel
-from .descent import CONVERGED, descend
+from .descent import CONVERGED, descend, error_at
 from .ik_problem import problem_size
 from .ik_reach import beyond_reach
 from .ik_restarts import explore
@@ -34,6 +34,7 @@ from .primitives import LANES, Pointer, at, pointer, stack
 
 _USUAL_STARTS = 96  # before asking whether the target can be reached at all
 _MOST_STARTS = 4096 if COMPILED else 512
+_NEAR_MISS = 1e-8  # |e|^2 that may be a shallow local minimum at the edge of the workspace
 _CLOSING_STEPS = 30  # for the closest state, whose error soon stops falling fast
 
 
@@ -60,8 +61,9 @@ def _search(
         possible = explore(model, settings, problem, anchor, other, 0, _MOST_STARTS, 0)
         cause = TOO_FAR if possible else JOINT_LIMITS
     set_bounds(model, settings, anchor, ALL_BOUNDS, problem)
-    if cause == TOO_FAR:
-        explore(model, settings, problem, anchor, q, usual, _MOST_STARTS, 0)
+    if cause == TOO_FAR or (cause == OUT_OF_REACH and error_at(model, problem, q) < _NEAR_MISS):
+        most = _MOST_STARTS if cause == TOO_FAR else _MOST_STARTS // 4
+        explore(model, settings, problem, anchor, q, usual, most, 0)
     descend(model, problem, q, CONVERGED, _CLOSING_STEPS, math.inf, False, False)
     return TIMEOUT if now() > settings[DEADLINE] else cause
 

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._kernels import ik_paths, ik_rows
-from .._kernels.ik_search import search
+from .._kernels import ik_paths
 from ..arrays import Array, checked
 from ..errors import KinematicsError
 from ..evaluation import joint_vectors
@@ -18,7 +17,8 @@ from ..model import Arm
 from ..spatial import check_transform
 from .choice import Choice
 from .joint_path import JointPath, place
-from .options import LOCKS, NO_SEED, Locked, is_late, joint_units, pack_settings, read_targets
+from .options import LOCKS, NO_SEED, Locked, is_late, pack_settings, read_targets
+from .path_obstacles import blocked_joint, first_collision, intrusion, obstacle, status_ahead
 from .result import STATUS, IKResult, IKStatus
 from .solver import solve_batch
 
@@ -86,7 +86,7 @@ def solve_path(
         return _follow_best(choice, targets, state, max_samples)
     _check_start(arm, settings, state)
     targets = np.concatenate([forward_kinematics(arm, state, frame)[None], targets])
-    return _follow(choice, targets, state, -1, max_samples)
+    return _follow(choice, targets, state, -1, max_samples)[0]
 
 
 def _check_start(arm: Arm, settings: Array, start: Array) -> None:
@@ -115,11 +115,11 @@ def _follow_best(choice: Choice, targets: Array, seed: Array, most: int) -> Join
     paths = []
     for start in _starts(choice, targets[:1], nearest.q, seed if len(seed) else nearest.q):
         for _ in range(arm.dof + 1):
-            path = _follow(choice, targets, start, 0, most)
+            path, hopeless = _follow(choice, targets, start, 0, most)
             if path.status in (IKStatus.SOLVED, IKStatus.TIMEOUT):
                 return path
             paths.append(path)
-            if path.status == IKStatus.OUT_OF_REACH or is_late(settings):
+            if hopeless or is_late(settings):
                 return max(paths, key=_FRACTION)
             if (wound := _wound_back(path)) is None:
                 break
@@ -144,7 +144,7 @@ def _wound_back(path: JointPath) -> Array | None:
     """The same start, with a whole turn more room for a joint that ran into its limit."""
     if path.status == IKStatus.JOINT_LIMITS:
         arm, start = path.arm, path.samples[0].copy()
-        k = _blocked_joint(arm, path.samples[-1], path._settings)
+        k = blocked_joint(arm, path.samples[-1], path._settings)
         start[k] += math.copysign(math.tau, arm.lower[k] + arm.upper[k] - 2 * path.samples[-1, k])
         same_pose = np.allclose(*forward_kinematics(arm, [start, path.samples[0]], path.frame))
         if same_pose and arm.lower[k] <= start[k] <= arm.upper[k]:
@@ -152,8 +152,13 @@ def _wound_back(path: JointPath) -> Array | None:
     return None
 
 
-def _follow(choice: Choice, targets: Array, start: Array, first: int, most: int) -> JointPath:
-    """From `start`, which is at targets[0]. That one has the number `first`."""
+def _follow(
+    choice: Choice, targets: Array, start: Array, first: int, most: int
+) -> tuple[JointPath, bool]:
+    """From `start`, which is at targets[0]. That one has the number `first`.
+
+    Also returns whether the path ends at a pose that no other start could reach either.
+    """
     arm, settings, lines = choice.arm, choice.settings, len(targets) - 1
     room = min(2 * len(targets) + 2000, most)
     while True:
@@ -165,67 +170,20 @@ def _follow(choice: Choice, targets: Array, start: Array, first: int, most: int)
             raise KinematicsError(f"the path needs over {most} samples; solve it in parts")
         room = min(8 * room, most)
     samples, progress = rows[:count, :-1].copy(), rows[:count, -1]
-    end = progress[-1]
+    end, hopeless = progress[-1], False
     collisions = choice.collisions
-    if collisions and (hit := _first_collision(collisions, choice.margin, samples)) is not None:
+    if collisions and (hit := first_collision(collisions, choice.margin, samples)) is not None:
         status, end = IKStatus.COLLISION, progress[hit]
-        reason = _intrusion(collisions, choice.margin, samples[hit])[1]
+        reason = intrusion(collisions, choice.margin, samples[hit])[1]
         samples, progress = samples[:hit], progress[:hit]
     elif end == lines:
         status, reason = IKStatus.SOLVED, ""
     else:
-        status, reason = _obstacle(arm, settings, targets, samples[-1], end)
+        ahead = status_ahead(arm, settings, targets, samples[-1], end)
+        hopeless = ahead != IKStatus.SOLVED
+        status, reason = obstacle(arm, settings, samples[-1], ahead)
     message = f"stopped {place(end + first)}: {reason}" if reason else "solved"
     fraction = float(progress[-1] / lines if lines else 1.0) if len(progress) else 0.0
-    return JointPath(
-        arm, choice.frame, status, message, samples, progress + first, fraction, settings
-    )
-
-
-def _first_collision(collisions: "CollisionModel", margin: float, samples: Array) -> int | None:
-    """A path that starts inside the margin may leave it, if it comes no nearer meanwhile."""
-    hits = collisions.in_collision(samples, margin)
-    if hits[0] and not collisions.in_collision(samples[0]):
-        inside = len(hits) if hits.all() else hits.argmin()
-        clearance = max(_intrusion(collisions, margin, samples[0])[0], 0.0)
-        hits[:inside] = collisions.in_collision(samples[:inside], 0.9 * clearance)
-    return int(hits.argmax()) if hits.any() else None
-
-
-def _intrusion(collisions: "CollisionModel", margin: float, q: Array) -> tuple[float, str]:
-    """The distance of the nearest pair that is inside its margin, and that in words."""
-    near = collisions.nearest(q, margin + 1e-6)
-    for distance, (a, b), most in zip(near.distances, near.names, near.max_margins):
-        if distance <= most:
-            return distance, f"{a} comes within {margin:g} m of {b}" if margin else f"{a} hits {b}"
-    return 0.0, "the arm collides"
-
-
-def _obstacle(
-    arm: Arm, settings: Array, targets: Array, q: Array, progress: float
-) -> tuple[IKStatus, str]:
-    """Why the path cannot go on from q, judged by the pose a little further along."""
-    line, part = divmod(progress, 1)
-    first, last = targets[int(line) : int(line) + 2]
-    length = np.linalg.norm(last[:3, 3] - first[:3, 3]) / arm.length
-    further = min(1.0, part + min(0.02, ik_paths.TOOL_STEP / (length + 1e-12)))
-    ahead, row = np.empty((1, 4, 4)), np.full(arm.dof + ik_rows.ROW_EXTRA, float(ik_rows.UNSOLVED))
-    ik_paths.interpolate.call(first, last, np.array([further if length > 0.01 else 1.0]), ahead)
-    row[:STATUS] = q
-    search.call(arm.packed, settings, ahead[0], q, row, 0)
-    if is_late(settings):
-        return IKStatus.TIMEOUT, "the time ran out"
-    if row[STATUS] == IKStatus.OUT_OF_REACH:
-        too_few = arm.dof < settings[ik_rows.SPARE]
-        hint = "; this arm cannot hold every orientation, so try position_only or free_roll"
-        return IKStatus.OUT_OF_REACH, "the path leaves the workspace" + hint * bool(too_few)
-    k = _blocked_joint(arm, q, settings)
-    if min(q[k] - arm.lower[k], arm.upper[k] - q[k]) < 1e-3:
-        return IKStatus.JOINT_LIMITS, f"{arm.joint_names[k]} meets its limit at {q[k]:.4g}"
-    return IKStatus.SINGULARITY, IKStatus.SINGULARITY.explanation
-
-
-def _blocked_joint(arm: Arm, q: Array, settings: Array) -> int:
-    """The joint nearest to a limit, of those that are not locked."""
-    room = np.minimum(q - arm.lower, arm.upper - q) / joint_units(arm)
-    return int(np.where(np.isnan(settings[LOCKS]), room, np.inf).argmin())
+    places = progress + first
+    path = JointPath(arm, choice.frame, status, message, samples, places, fraction, settings)
+    return path, hopeless

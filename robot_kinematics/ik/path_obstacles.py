@@ -1,0 +1,67 @@
+"""Finds out what stops a path, and says it in words."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from .._kernels import ik_paths, ik_rows
+from .._kernels.ik_search import search
+from ..arrays import Array
+from ..model import Arm
+from .options import LOCKS, is_late, joint_units
+from .result import STATUS, IKStatus
+
+if TYPE_CHECKING:
+    from ..collision import CollisionModel
+
+
+def first_collision(collisions: "CollisionModel", margin: float, samples: Array) -> int | None:
+    """A path that starts inside the margin may leave it, if it comes no nearer meanwhile."""
+    hits = collisions.in_collision(samples, margin)
+    if hits[0] and not collisions.in_collision(samples[0]):
+        inside = len(hits) if hits.all() else hits.argmin()
+        clearance = max(intrusion(collisions, margin, samples[0])[0], 0.0)
+        hits[:inside] = collisions.in_collision(samples[:inside], 0.9 * clearance)
+    return int(hits.argmax()) if hits.any() else None
+
+
+def intrusion(collisions: "CollisionModel", margin: float, q: Array) -> tuple[float, str]:
+    """The distance of the nearest pair that is inside its margin, and that in words."""
+    near = collisions.nearest(q, margin + 1e-6)
+    for distance, (a, b), most in zip(near.distances, near.names, near.max_margins):
+        if distance <= most:
+            return distance, f"{a} comes within {margin:g} m of {b}" if margin else f"{a} hits {b}"
+    return 0.0, "the arm collides"
+
+
+def status_ahead(arm: Arm, settings: Array, targets: Array, q: Array, progress: float) -> IKStatus:
+    """Whether any state at all reaches the pose a little further along than `progress`."""
+    line, part = divmod(progress, 1)
+    first, last = targets[int(line) : int(line) + 2]
+    length = np.linalg.norm(last[:3, 3] - first[:3, 3]) / arm.length
+    further = min(1.0, part + min(0.02, ik_paths.TOOL_STEP / (length + 1e-12)))
+    ahead, row = np.empty((1, 4, 4)), np.full(arm.dof + ik_rows.ROW_EXTRA, float(ik_rows.UNSOLVED))
+    ik_paths.interpolate.call(first, last, np.array([further if length > 0.01 else 1.0]), ahead)
+    row[:STATUS] = q
+    search.call(arm.packed, settings, ahead[0], q, row, 0)
+    return IKStatus(int(row[STATUS]))
+
+
+def obstacle(arm: Arm, settings: Array, q: Array, ahead: IKStatus) -> tuple[IKStatus, str]:
+    """Why the path cannot go on from q."""
+    if is_late(settings):
+        return IKStatus.TIMEOUT, "the time ran out"
+    if ahead == IKStatus.OUT_OF_REACH:
+        too_few = arm.dof < settings[ik_rows.SPARE]
+        hint = "; this arm cannot hold every orientation, so try position_only or free_roll"
+        return IKStatus.OUT_OF_REACH, "the path leaves the workspace" + hint * bool(too_few)
+    k = blocked_joint(arm, q, settings)
+    if min(q[k] - arm.lower[k], arm.upper[k] - q[k]) < 1e-3:
+        return IKStatus.JOINT_LIMITS, f"{arm.joint_names[k]} meets its limit at {q[k]:.4g}"
+    return IKStatus.SINGULARITY, IKStatus.SINGULARITY.explanation
+
+
+def blocked_joint(arm: Arm, q: Array, settings: Array) -> int:
+    """The joint nearest to a limit, of those that are not locked."""
+    room = np.minimum(q - arm.lower, arm.upper - q) / joint_units(arm)
+    return int(np.where(np.isnan(settings[LOCKS]), room, np.inf).argmin())
