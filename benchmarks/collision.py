@@ -3,6 +3,8 @@
 `--full` runs ten simulated minutes of random twists on each arm in place of half of one.
 """
 
+import json
+import subprocess
 import sys
 import time
 
@@ -12,6 +14,7 @@ from jogging import PANDA_READY, UR_READY, random_twists
 from mesh_arms import FILES, Pinocchio, mesh_model, paths
 
 import robot_kinematics as rk
+from robot_kinematics.ros.environment import isolate
 
 from .timing import best_times, print_table, verdict
 
@@ -81,6 +84,39 @@ def jog(name, seconds, seed=0, period=0.002):
     ]
 
 
+def node_rate(name, seconds=5):
+    """The twist_controller process at 500 Hz, pushed down onto the floor and along it."""
+    import rclpy
+    from geometry_msgs.msg import Twist
+    from graph import Graph
+    from std_msgs.msg import Float64MultiArray
+
+    from robot_kinematics.ros.qos import sensor
+
+    from .nodes import cpu_seconds
+
+    rclpy.init()
+    graph, topic = Graph(f"/{name}"), "simulated_arm/position_commands"
+    try:
+        shared = {"log": subprocess.DEVNULL, "model": str(paths(name)[0])}
+        start = (PANDA_READY if name == "panda" else UR_READY).tolist()
+        graph.spawn("simulated_arm", initial_positions=start, rate=100.0, **shared)
+        settings = {"rate": 500.0, "command_topic": topic, "obstacles": json.dumps(CELL)}
+        process = graph.spawn("twist_controller", **settings, **shared)
+        sent, push = graph.collect(Float64MultiArray, topic, sensor(1000)), Twist()
+        push.linear.y, push.linear.z = 0.05, -0.2
+        publisher = graph.publisher(Twist, "twist_controller/cmd_vel")
+        graph.node.create_timer(0.03, lambda: publisher.publish(push))
+        graph.wait(lambda: len(sent) > 100, "commands")
+        count, used, began = len(sent), cpu_seconds(process), time.monotonic()
+        graph.wait(lambda: time.monotonic() > began + seconds, "the end")
+        count, used = len(sent) - count, cpu_seconds(process) - used
+        return [name, count / (time.monotonic() - began), used / count * 1e6]
+    finally:
+        graph.close()
+        rclpy.shutdown()
+
+
 def main():
     rows = [compare(name, srdf) for name in FILES for srdf in (False, True)]
     print_table(
@@ -95,6 +131,9 @@ def main():
     header += ["Step, median us", "p99", "Worst"]
     seconds = 600 if "--full" in sys.argv else 30
     print_table("Random twists in a cell at 500 Hz", header, [jog(name, seconds) for name in FILES])
+    isolate()
+    header = ["Arm", "Commands a second", "CPU a cycle, us (2000 available)"]
+    print_table("The node in that cell, asked for 500 Hz", header, map(node_rate, FILES))
 
 
 if __name__ == "__main__":
