@@ -5,7 +5,7 @@
     base: link_base
     tip: link_eef
     joint_states_topic: xarm/joint_states  # joint_states is a slower copy
-    rate: 25.0  # That file runs the controller at 50 Hz. Each point must outlast one of its cycles.
+    rate: 50.0  # The controller runs at 150 Hz, and each point must outlast one of its cycles.
     output: trajectory
     command_topic: xarm6_traj_controller/joint_trajectory
     command_joints: [joint1, joint2, joint3, joint4, joint5, joint6]

@@ -35,7 +35,8 @@ def test_it_enters_rests_at_and_leaves_an_edge_on_its_line(direction, accelerati
     assert np.abs(jog.position(states) - start)[:, 1:].max() < 0.002
     edge = jog.position()
     back = jog.position(jog.run(-0.15 * direction, 2))
-    assert np.abs(back - start)[:, 1:].max() < 0.002
+    assert np.abs(back - start)[:, 1:].max() < 0.005
+    assert back[-1, 1:] == pytest.approx(start[1:], abs=1e-4)
     assert (edge - jog.position()) @ direction[:3] > 0.08
     assert (np.array(jog.commands)[:, 2] > 0).all()  # The elbow never flipped.
     jog.assert_within_limits()

@@ -66,6 +66,7 @@ TWIST, POSE, JOG, BLIND = range(4)  # BLIND is a twist with no readings
 OK, IDLE, TOOL_SPEED_LIMIT, VELOCITY_LIMIT, ACCELERATION_LIMIT, JOINT_LIMIT = range(6)
 SINGULARITY, UNREACHABLE, COLLISION, NOT_FOLLOWING, MOVED = range(6, 11)
 STATUSES = 16
+SAME_ROW = 2**20  # in place of a row: the bodies that the last collision status named
 BAD_INPUT = -1
 
 

@@ -78,27 +78,38 @@ def room_along(memory: Pointer, d: Pointer, sign: float) -> tuple[float, int]:
 
 
 @kernel
+def _reachable_part(memory: Pointer, wanted: Pointer, steady: Pointer, share: float) -> float:
+    """The largest part of the way from `steady` to `wanted` whose end one period's acceleration
+    can reach, or -1 if there is none. `share` of the limit also bounds the way itself."""
+    qd, least, most = plane(memory, QD), 0.0, 1.0
+    for j in range(int(memory[JOINTS])):
+        reach = plane(memory, ACCELERATION)[j] * memory[PERIOD]
+        change = abs(wanted[j] - steady[j]) + 1e-100
+        turn = steady[j] - qd[j] if wanted[j] > steady[j] else qd[j] - steady[j]
+        most = min(most, min(reach - turn, share * reach) / change)
+        least = max(least, (-reach - turn) / change)
+    return most if least <= most else -1.0
+
+
+@kernel
 def approach(memory: Pointer, wanted: Pointer, steady: Pointer) -> None:
     """Change `wanted` to the velocity nearest it, on the line from `steady`, that one period's
     acceleration can reach. `steady` continues the tool's present twist.
 
     Speeding up uses only the planned share, so that it takes as long as the planned stop.
     """
-    n, dt = int(memory[JOINTS]), memory[PERIOD]
-    qd, limit = plane(memory, QD), plane(memory, ACCELERATION)
+    n, qd = int(memory[JOINTS]), plane(memory, QD)
     bend, gain = 1.0, 0.0
     for j in range(n):
-        bend = max(bend, abs(steady[j] - qd[j]) / (PLANNED * limit[j] * dt))
+        reach = plane(memory, ACCELERATION)[j] * memory[PERIOD]
+        bend = max(bend, abs(steady[j] - qd[j]) / (0.7 * reach))
         gain += qd[j] * (wanted[j] - qd[j])
-    share = PLANNED if gain >= 0.0 else 1.0
-    part = 1.0
-    for j in range(n):
-        turn = (steady[j] - qd[j]) / bend
-        steady[j] = qd[j] + turn
-        change = wanted[j] - steady[j]
-        most = min(share * limit[j] * dt, limit[j] * dt - (turn if change > 0.0 else -turn))
-        if most < part * abs(change):
-            part = most / abs(change)
+    share = PLANNED if gain >= 0.0 else 2.0
+    part = _reachable_part(memory, wanted, steady, share)
+    if part < 0.0:  # The path curves too much for this speed, so the tool leaves it a little.
+        for j in range(n):
+            steady[j] = qd[j] + (steady[j] - qd[j]) / bend
+        part = _reachable_part(memory, wanted, steady, share)
     if part < 1.0:
         for j in range(n):
             wanted[j] = steady[j] + part * (wanted[j] - steady[j])

@@ -17,6 +17,7 @@ from .twist_layout import (
     JOINTS,
     LONGEST_STOP,
     PERIOD,
+    SAME_ROW,
     STATUSES,
     UNIT,
     VELOCITY,
@@ -109,7 +110,8 @@ def regain_slowly(
     else:
         assign(at(memory, BLOCKED), direction, 0.0, 6)
     if is_blocked(reason) and rate < free:
-        memory[CEILING], memory[BLOCKED_BY] = rate * size, reason
+        lasting = COLLISION + STATUSES * SAME_ROW if reason % STATUSES == COLLISION else reason
+        memory[CEILING], memory[BLOCKED_BY] = rate * size, lasting
         assign(at(memory, BLOCKED), direction, 1.0, 6)
     return rate, reason
 

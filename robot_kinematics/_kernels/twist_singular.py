@@ -15,7 +15,7 @@ from .twist_task import Task, is_weak, keep_controlled
 from .twist_way_out import LOST, calming_time, damped, longest_lead, take_way_out
 
 _FOLD = 0.012  # |h| at which a singularity begins to count as a fold; at twice this it does fully
-_LEVER = 0.05  # the least angular part of a weak direction that can stand in for all of it
+_WRIST = 0.3  # the least angular part of a weak direction that can stand in for all of it
 _STANDOFF = 0.04  # rad from a fold
 _FOLD_USED = 0.35  # the share of the way to a fold that a planned stop may take
 _REMEMBERED = 0.03  # the error across the command that is made good once the arm can
@@ -40,7 +40,7 @@ def _given_up(memory: Pointer, u: Pointer, w: Pointer) -> None:
     That is u itself, but a pure turn gives up only turning, so that the tool point stays put.
     """
     angular = inner(at(u, 3), at(u, 3), 3)
-    share = memory[TURNING] * min(1.0, angular / _LEVER**2)
+    share = memory[TURNING] * clip(angular / _WRIST**2 - 1.0, 0.0, 1.0)
     assign(w, u, 1.0 - share, 6)
     add_to(at(w, 3), at(u, 3), share / (angular + 1e-100), 3)
 

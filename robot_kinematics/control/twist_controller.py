@@ -101,6 +101,7 @@ class TwistController:
         self.set_frames(expressed_in, about)
         self._planes = memory[layout.HEADER :].reshape(-1, arm.dof)
         self._statuses = status_table(arm.joint_names)
+        self._bodies = "two bodies"
         self._packed, self._dof = arm.packed, arm.dof
         self.set_collisions(collisions, collision_margin)
         self._run(TWIST, np.zeros(arm.dof), np.zeros(6))  # Compile now, not in the caller's loop.
@@ -169,9 +170,10 @@ class TwistController:
             code = step.call(self._packed, self._memory, kind, measured, given, rows, q, qd)
             if outcome := self._statuses.get(code):
                 return _new(TwistStep, (q, qd, outcome[0], outcome[1]))
-            if code >= 0 and self._obstacles:
-                bodies = " and ".join(self._obstacles.names[code // layout.STATUSES])
-                return TwistStep(q, qd, TwistStatus.COLLISION, bodies)
+            if code >= 0:
+                if self._obstacles and (row := code // layout.STATUSES) != layout.SAME_ROW:
+                    self._bodies = " and ".join(self._obstacles.names[row])
+                return TwistStep(q, qd, TwistStatus.COLLISION, self._bodies)
         raise self._refusal(kind, q_measured, command)
 
     def _rows(self, obstacles: ObstacleRows, measured: Array) -> Array:
