@@ -50,7 +50,7 @@ def quality(peer, arm, q0, path):
 
 
 def step_times(peers, arm, q0, path, rounds=15):
-    """The best of several interleaved runs, in µs a step. The peers' targets are made beforehand."""
+    """The best of several interleaved runs, in µs a step. Peers' targets are made beforehand."""
     given, best = commands(arm, q0, path), dict.fromkeys(peers, np.inf)
     for _ in range(rounds):
         for name, peer in peers.items():

@@ -1,4 +1,5 @@
 # UFACTORY xArm 6, with xarm_ros2. Names are from its xarm_controller/config/xarm6_controllers.yaml.
+# Launch the driver with report_type:=dev, as its default reports joints too seldom for jogging.
 # For an xArm 5 or 7, change the controller's name and the list of joints.
 /**:
   ros__parameters:
@@ -9,6 +10,5 @@
     output: trajectory
     command_topic: xarm6_traj_controller/joint_trajectory
     command_joints: [joint1, joint2, joint3, joint4, joint5, joint6]
-    state_timeout: 0.5
     max_velocity: 1.0
     max_acceleration: 3.0

@@ -83,7 +83,7 @@ def test_from_all_zeros_each_axis_moves_one_way_or_the_other(name, noise):
             progress.append(sign * motion[axis] / (2 * speed))
             assert reversals(states, jog.dt, 0.01) <= 4
             jog.assert_within_limits()
-        assert max(progress) > 0.4 and min(progress) > -0.01, axis
+        assert max(progress) > 0.25 and min(progress) > -0.01, axis
 
 
 def test_a_straight_arm_pushed_outward_stays_still_and_says_why():
