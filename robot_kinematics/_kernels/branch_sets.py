@@ -18,9 +18,11 @@ IN_DOUBT = -1
 BAD_INPUT = -2
 
 AT_LIMIT = 1e-8  # a joint this far beyond a limit is simply put on it
-NEAR_LIMIT = 1e-4  # at this far, the other joints may still make up for that
+#: The other joints may make up for more, if that times the least singular value, squared, is below:
+NEAR_LIMIT = 3e-9
 
 _TURN = 2.0 * math.pi
+_WORTH_A_TURN = 1e-6  # a joint that is beyond a limit by less is not turned round for that
 
 #: Numba's types for: model, plan, targets (4 rows each), seeds (one, or one each), within_limits,
 #: rows (the same room for each target), counts (may be empty for one target).
@@ -88,7 +90,7 @@ def fit_turns(model: Pointer, home: Pointer, within_limits: bool, q: Pointer) ->
         if variable_record(model, k)[PERIODIC]:
             other = x + if_less(x, lower, _TURN, -_TURN)
             other_beyond = if_less(other, lower, lower - other, other - upper)
-            better = if_less(AT_LIMIT, beyond, beyond - other_beyond, 0.0)
+            better = if_less(_WORTH_A_TURN, beyond, beyond - other_beyond, 0.0)
             x, beyond = if_less(0.0, better, other, x), if_less(0.0, better, other_beyond, beyond)
         q[k] = if_less(x, lower, lower, if_less(upper, x, upper, x))
         worst = if_less(worst, beyond, beyond, worst)

@@ -16,6 +16,7 @@ from .branch_sets import (
     batch_item,
     bounded_seed,
     fit_turns,
+    short_way,
     squared_distance,
     write_nearest,
 )
@@ -26,8 +27,8 @@ from .loops import (
     CLOSED_LOOP,
     FAMILY,
     FRAME,
+    MADE_UP,
     MARGIN,
-    NEAR,
     PARALLEL,
     POSITION_ONLY,
     SLIDES,
@@ -88,6 +89,18 @@ def _squared_error(model: Pointer, plan: Pointer, T: Transform, target: Transfor
     return error
 
 
+@inline
+def _repeats(model: Pointer, found: Pointer, count: int, dof: int) -> bool:
+    """Whether row `count` is an earlier one, as branches that differ in made-up joints are."""
+    for i in range(count):
+        gap = 0.0
+        for k in range(dof):
+            gap += abs(short_way(model, k, found[i * dof + k] - found[count * dof + k]))
+        if gap < 1e-5:
+            return True
+    return False
+
+
 @kernel
 def closed_branches(
     model: Pointer,
@@ -118,7 +131,9 @@ def closed_branches(
             T = frame_pose(model, poses, frame)
             error = _squared_error(model, plan, T, goal)
             if attempt == 0:
-                wanted = if_less(error, plan[NEAR], exists, -1.0)
+                # A branch that needs a made-up joint to move misses by more than rounding explains.
+                near = 1e-4 + (plan[MARGIN] + 1e-6) / clearance
+                wanted = if_less(error * plan[MADE_UP], near * near, exists, -1.0)
             if not any_less(if_less(error, _EXACT, 0.0, -wanted), 0.0):
                 break
             if plan[POSITION_ONLY]:
@@ -126,14 +141,16 @@ def closed_branches(
             else:
                 aim = chained(chained(goal, inverse(T)), aim)
         beyond = if_less(0.0, wanted, fit_turns(model, home, within_limits, q), 1.0)
-        if any_less(if_less(AT_LIMIT, beyond, beyond, 1.0), NEAR_LIMIT):
+        cost = if_less(AT_LIMIT, beyond, beyond * beyond * clearance, 1.0)
+        if any_less(if_less(0.0, wanted, cost, 1.0), NEAR_LIMIT):
             return IN_DOUBT
-        reals(lengths)[0] = if_less(beyond, NEAR_LIMIT, squared_distance(model, q, seed), -1.0)
+        reals(lengths)[0] = if_less(AT_LIMIT, beyond, -1.0, squared_distance(model, q, seed))
         for lane in range(WIDTH):
             for k in range(dof):
                 found[count * dof + k] = block[k * WIDTH + lane]
             distances[count] = lengths[lane]
-            count += int(lengths[lane] >= 0.0)
+            if lengths[lane] >= 0.0 and not (plan[MADE_UP] and _repeats(model, found, count, dof)):
+                count += 1
     return write_nearest(found, distances, count, dof, rows, room)
 
 

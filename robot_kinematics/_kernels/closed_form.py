@@ -19,6 +19,7 @@ Wave = Vector
 Standing = tuple[Real, Real, Real]
 
 _TINY = 1e-150
+_JUST_MISSED = 5e-6  # a rounded target this far out of reach may still be met closely enough
 _FAR = 1e6  # a slider's second root, where its equation is linear
 
 
@@ -31,7 +32,8 @@ def _least(a: Real, b: Real) -> Real:
 def _after(standing: Standing, margin: Real, slope: Real) -> Standing:
     """Add a step. Its `slope` is how fast its equation changes at the root."""
     least, distance, gain = standing
-    distance = if_less(least, 0.0, distance, _least(distance, abs(margin) * gain))
+    own = if_less(margin, 0.0, -margin - _JUST_MISSED, margin)
+    distance = if_less(least, 0.0, distance, _least(distance, own * gain))
     return _least(least, margin), distance, gain * _least(3.0 * slope, 1.0)
 
 

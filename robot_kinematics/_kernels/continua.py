@@ -11,7 +11,8 @@ from .ik_problem import linearise
 from .layout import DOF
 from .primitives import Pointer, Real, any_less, if_less, splat, sqrt, stack
 
-_DAMPING = 1e-10
+SINGULAR = 2e-12  # the damping d that tells singular solutions
+_DAMPING = 1e-10  # for sliding, which must not creep back to where a rounded target is met exactly
 _ON_TARGET = 1e-12  # squared error
 _LONGEST_STEP = 1.0
 _STEPS = 60
@@ -19,23 +20,33 @@ _STEPS = 60
 
 @kernel
 def _factorised(
-    model: Pointer, problem: Pointer, free: Pointer, q: Pointer, J: Pointer, e: Pointer, L: Pointer
+    model: Pointer,
+    problem: Pointer,
+    free: Pointer,
+    q: Pointer,
+    d: float,
+    J: Pointer,
+    e: Pointer,
+    L: Pointer,
 ) -> Real:
     """`linearise` and `factorise`, with the columns of held joints cleared."""
     dof = int(model[DOF])
     error = linearise(model, problem, q, J, e)
     for i in range(6 * dof):
         J[i] = J[i] * free[i % dof]
-    factorise(J, free, dof, _DAMPING + 0.1 * error, L)
+    factorise(J, free, dof, d + 0.1 * error, L)
     return error
 
 
 @kernel
 def nullity(model: Pointer, problem: Pointer, free: Pointer, q: Pointer) -> Real:
-    """The trace of N over the free joints: about the number of ways to move and stay on target."""
+    """The trace of N over the free joints: about the number of ways to move and stay on target.
+
+    Away from a singularity it is about `SINGULAR` over the square of the least singular value.
+    """
     dof = int(model[DOF])
     J, e, L, dq = stack(q[0], 6 * dof), stack(q[0], 6), stack(q[0], 36), stack(q[0], dof)
-    _factorised(model, problem, free, q, J, e, L)
+    _factorised(model, problem, free, q, SINGULAR, J, e, L)
     trace = splat(0.0, q[0])
     for k in range(dof):
         for i in range(6):
@@ -65,12 +76,13 @@ def slide(
     model: Pointer,
     problem: Pointer,
     free: Pointer,
+    seed: Pointer,
     home: Pointer,
     within_limits: bool,
     q: Pointer,
     share: Real,
 ) -> None:
-    """Move q as near `home` as it gets while on target and within bounds, where `share` is 1.
+    """Move q as near `seed` as it gets while on target and within bounds, where `share` is 1.
 
     Each step goes a share of the way along N and falls back onto the target. An isolated singular
     solution, such as a stretched elbow, stays where it is.
@@ -79,9 +91,9 @@ def slide(
     J, e, L = stack(q[0], 6 * dof), stack(q[0], 6), stack(q[0], 36)
     trial, dq = stack(q[0], dof), stack(q[0], dof)
     for _ in range(_STEPS):
-        error = after = _factorised(model, problem, free, q, J, e, L)
+        error = after = _factorised(model, problem, free, q, _DAMPING, J, e, L)
         for k in range(dof):
-            trial[k] = (home[k] - q[k]) * free[k]
+            trial[k] = (seed[k] - q[k]) * free[k]
         length = _null_part(J, dof, L, trial, e, dq)
         if not any_less(1e-7, share * length):
             break
@@ -89,7 +101,7 @@ def slide(
         for k in range(dof):
             trial[k] = q[k] + share * trial[k]
         for left in range(5, -1, -1):
-            after = _factorised(model, problem, free, trial, J, e, L)
+            after = _factorised(model, problem, free, trial, _DAMPING, J, e, L)
             if left == 0 or not any_less(error + 1e-22, after):
                 break
             least_step(J, dof, L, e, dq)
@@ -101,7 +113,7 @@ def slide(
             way = way + abs(short_way(model, k, trial[k] - q[k]))
         # A short way proves nothing, as the error beside an isolated solution is small too.
         allowed = if_less(way, 0.02, 1.5 * error + 1e-20, _ON_TARGET)
-        gain = squared_distance(model, q, home) - squared_distance(model, trial, home)
+        gain = squared_distance(model, q, seed) - squared_distance(model, trial, seed)
         gain = if_less(after, allowed, if_less(beyond, AT_LIMIT, gain * share, 0.0), 0.0)
         for k in range(dof):
             q[k] = if_less(0.0, gain, trial[k], q[k])

@@ -27,6 +27,7 @@ MOST = 24  # candidates from one loop
 _SHIFT = 0.7391
 _SAMPLES = (0.0, 0.5 * math.pi, math.pi)  # t = 0, 1 and infinity
 _NEARLY_REAL = 0.01  # such an eigenvalue may be a double root that rounding has split
+_DOUBLE = 0.002  # and this near, polishing may find only one of the two
 _FAR = 1e3  # no slider is this many arm lengths long
 _RIGHT = 8 + 14  # the width of the right side's terms, with an identity beside them
 
@@ -172,7 +173,8 @@ def eliminate(
 ) -> tuple[int, float]:
     """Write up to `MOST` states to polish. Returns their count and a health from 0 to 1.
 
-    Health is near 0 where the loop degenerates for this target, or a state does not close it.
+    Health is near 0 where the loop degenerates for this target, a state does not close it, or
+    two roots nearly meet.
     """
     dof = int(model[DOF])
     A, joints, slides = stack(IDENTITY, 6), stack(0, 6), stack(0, 6)
@@ -208,7 +210,7 @@ def eliminate(
             continue
         gap = carry(last, IDENTITY[2])
         miss = abs(gap[0]) + abs(gap[1]) + abs(gap[2] - 1.0)
-        if off == 0.0 and not miss < 1e-3 * size:
+        if not miss < 1e-3 * size if off == 0.0 else abs(off) < _DOUBLE:
             health = 0.0
         if miss < math.inf:
             q = at(states, count * dof)

@@ -26,7 +26,7 @@ from .branch_sets import (
 )
 from .closed_branches import BRANCHES, closed_states
 from .compiler import entry, inline, kernel
-from .continua import nullity, slide
+from .continua import SINGULAR, nullity, slide
 from .descent import descend
 from .elimination import MOST, eliminate
 from .layout import DOF, LENGTH
@@ -50,9 +50,9 @@ ROOM = 32  # for one target's rows
 HEALTHY = 1e-5
 
 _GOAL = 1e-26  # squared error; tight, because a double root is known only to the root of the error
-_CONVERGED = 1e-19
-_SAME = 1e-5  # rad or m between two converged answers
-_SAME_ROUGHLY = 0.03  # between answers that are singular, or only near the target
+_STALLED = 1e-18
+_SAME = 3e-5  # rad or m between two exact answers
+_SAME_CONTINUUM = 0.3  # between two that slid towards the seed
 
 # What is noted of each row.
 _ERROR, _DISTANCE, _SINGULAR = 0, ROOM, 2 * ROOM
@@ -70,6 +70,7 @@ def _settle(
     model: Pointer,
     plan: Pointer,
     problem: Pointer,
+    seed: Pointer,
     home: Pointer,
     within_limits: bool,
     q: Pointer,
@@ -84,48 +85,57 @@ def _settle(
     free = stack(q[0], dof)
     for k in range(dof):
         free[k] = 1.0 - plan[HELD + k]
-    _bound(model, plan, home, False, problem)
-    error = descend(model, problem, q, _GOAL, 60, 6.0, False, False)
-    singular = if_less(0.5, nullity(model, problem, free, q), 1.0, 0.0)
-    singular = if_less(error, allowed, singular, 0.0)
-    beyond = if_less(error, allowed, fit_turns(model, home, within_limits, q), math.inf)
-    error = if_less(beyond, AT_LIMIT, error, math.inf)
-    hope = if_less(AT_LIMIT, beyond, if_less(beyond, NEAR_LIMIT, 1.0, singular), 0.0)
-    any_singular = any_less(0.0, singular)
-    if any_less(0.0, hope):
-        _bound(model, plan, home, True, problem)
+    any_singular, error, singular = False, q[0], q[0]
+    for bounded in range(2):  # Again within the limits, if a solution is beyond them by little.
+        _bound(model, plan, home, bounded > 0, problem)
         error = descend(model, problem, q, _GOAL, 60, 6.0, False, False)
-        singular = if_less(0.5, nullity(model, problem, free, q), 1.0, 0.0)
-    error = if_less(error, allowed, error, math.inf)
-    singular = if_less(error, allowed, singular, 0.0)
+        ways = if_less(error, allowed, nullity(model, problem, free, q), 0.0)
+        beyond = if_less(error, allowed, fit_turns(model, home, within_limits, q), math.inf)
+        error = if_less(beyond, AT_LIMIT, error, math.inf)
+        singular = if_less(0.5, ways, if_less(error, allowed, 1.0, 0.0), 0.0)
+        any_singular |= any_less(0.5, ways)
+        cost = if_less(AT_LIMIT, beyond, beyond * beyond * SINGULAR, math.inf)
+        if not any_less(cost, NEAR_LIMIT * (abs(ways) + SINGULAR)):
+            break
     if any_less(0.0, singular):
-        slide(model, problem, free, home, within_limits, q, singular)
+        slide(model, problem, free, seed, home, within_limits, q, singular)
     verdict[0], verdict[1] = error, singular
     return any_singular
 
 
+@inline
+def _same(model: Pointer, plan: Pointer, a: Pointer, b: Pointer, error: float, both: bool) -> bool:
+    """Whether two rows are one branch, given the larger error and whether `both` are singular."""
+    dof = int(model[DOF])
+    # Beside a double root, an error of e leaves the joints uncertain by about sqrt(e).
+    radius = _SAME_CONTINUUM if both else max(_SAME, 10.0 * math.sqrt(math.sqrt(error)))
+    apart = 0
+    for k in range(dof):
+        apart += int(abs(short_way(model, k, a[k] - b[k])) > radius)
+    # Two states with one pose that differ in just two joints have those in line: a continuum.
+    in_line = (both or (radius > _SAME and dof >= 6)) and not plan[POSITION_ONLY]
+    return apart <= (2 if in_line else 0)
+
+
 @kernel
 def _add(model: Pointer, plan: Pointer, found: Pointer, notes: Pointer, count: int) -> int:
-    """Keep row `count` if it is a new branch, or in place of a worse copy. Returns the count."""
+    """Keep row `count` in place of its worse copies, unless one is better. Returns the count."""
     dof = int(model[DOF])
-    new, note = at(found, count * dof), at(notes, count)
-    for i in range(count):
-        old, old_note = at(found, i * dof), at(notes, i)
-        singular = note[_SINGULAR] + old_note[_SINGULAR]
-        rough = singular > 0 or max(note[_ERROR], old_note[_ERROR]) > _CONVERGED
-        apart = 0
-        for k in range(dof):
-            gap = abs(short_way(model, k, new[k] - old[k]))
-            apart += int(gap > (_SAME_ROUGHLY if rough else _SAME))
-        # Two poses that differ in just two joints have those in line: they share a continuum.
-        if apart <= (2 if singular == 2 and not plan[POSITION_ONLY] else 0):
-            measure = _DISTANCE if singular > 0 else _ERROR
-            if note[measure] < old_note[measure]:
-                for k in range(dof):
-                    old[k] = new[k]
-                old_note[_ERROR], old_note[_DISTANCE] = note[_ERROR], note[_DISTANCE]
-            old_note[_SINGULAR] = min(singular, 1.0)
-            return count
+    for i in range(count - 1, -1, -1):
+        new, old = at(notes, count), at(notes, i)
+        both = new[_SINGULAR] + old[_SINGULAR] == 2
+        error = max(new[_ERROR], old[_ERROR])
+        if _same(model, plan, at(found, i * dof), at(found, count * dof), error, both):
+            measure = _DISTANCE if both else _ERROR
+            old[_SINGULAR] = new[_SINGULAR] = max(old[_SINGULAR], new[_SINGULAR])
+            if old[measure] <= new[measure]:
+                return count
+            for j in range(i * dof, count * dof):
+                found[j] = found[j + dof]
+            for j in range(i, count):
+                for note in (_ERROR, _DISTANCE, _SINGULAR):
+                    notes[note + j] = notes[note + j + 1]
+            count -= 1
     return min(count + 1, ROOM - 1)
 
 
@@ -175,9 +185,13 @@ def general_branches(
                 for k in range(dof):
                     at_home = plan[HELD + k] or (searching and first + lane == 0)
                     block[k * WIDTH + lane] = home[k] if at_home else start[k]
-            complete &= not _settle(model, plan, problem, home, within_limits, q, reals(verdict))
+            complete &= not _settle(
+                model, plan, problem, seed, home, within_limits, q, reals(verdict)
+            )
             for lane in range(min(WIDTH, size - first)):
-                if verdict[lane] < math.inf:
+                # Beside a singularity a search stalls near the target, short of a known branch.
+                stalled = verdict[lane] > _STALLED and not verdict[WIDTH + lane] and dof >= 6
+                if verdict[lane] < math.inf and not (searching and count and stalled):
                     row, note = at(found, count * dof), at(notes, count)
                     for k in range(dof):
                         row[k] = block[k * WIDTH + lane]

@@ -117,9 +117,7 @@ def pack_plan(
     if closed:
         header[loops.FAMILY], header[loops.CLOSED_LOOP] = closed.family, len(header)
         header[loops.MARGIN] = 1e-8 + 5 * closed.mismatch
-        # With made-up joints, a branch that needs them to move is no answer.
-        made_up = arm.dof - len(held) < (3 if position_only else 6)
-        header[loops.NEAR] = (1e-4 + 100 * closed.mismatch) ** 2 if made_up else np.inf
+        header[loops.MADE_UP] = arm.dof - len(held) < (3 if position_only else 6)
         parts.append(pack_loop(closed.loop))
     header[loops.LOOPS], header[loops.LOOP_COUNT] = sum(map(len, parts)), len(eliminations)
     parts += eliminations
