@@ -57,7 +57,8 @@ ROS = [
 ]
 TEST = ["mypy", "pytest>=6.2", "ruff", "transforms3d>=0.4.2", "types-PyYAML"]
 PEERS = ["mujoco", "pin"]
-BENCH = ["eaik", "pin-pink", "quadprog", "roboticstoolbox-python"]
+BENCH = ["eaik", "ik-geo", "pin-pink", "quadprog", "roboticstoolbox-python"]
+BENCH += ['ssik; python_version >= "3.11"']
 
 setup(
     name=NAME,

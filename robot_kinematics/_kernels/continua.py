@@ -102,7 +102,7 @@ def slide(
             trial[k] = q[k] + share * trial[k]
         for left in range(5, -1, -1):
             after = _factorised(model, problem, free, trial, _DAMPING, J, e, L)
-            if left == 0 or not any_less(error + 1e-22, after):
+            if left == 0 or not any_less(error + 1e-26, after):
                 break
             least_step(J, dof, L, e, dq)
             for k in range(dof):
@@ -112,7 +112,7 @@ def slide(
         for k in range(dof):
             way = way + abs(short_way(model, k, trial[k] - q[k]))
         # A short way proves nothing, as the error beside an isolated solution is small too.
-        allowed = if_less(way, 0.02, 1.5 * error + 1e-20, _ON_TARGET)
+        allowed = if_less(way, 0.02, 1.1 * error + 1e-25, _ON_TARGET)
         gain = squared_distance(model, q, seed) - squared_distance(model, trial, seed)
         gain = if_less(after, allowed, if_less(beyond, AT_LIMIT, gain * share, 0.0), 0.0)
         for k in range(dof):

@@ -43,12 +43,20 @@ class BranchSolver:
         self._shape = (closed_branches.BRANCHES, arm.dof)
 
     def compile(self) -> None:
-        """Compile the general way too, which a closed form needs only near a singularity."""
-        rows, counts, flags = empty(self._shape), np.zeros(1, np.int64), empty(8, bool)
-        target = np.eye(4)
-        general_branches.solve.call(
-            self.model, self.plan, target, self.zero, False, rows, counts, flags
+        """Compile what any target, frame or spare joint can need, so that no later call waits."""
+        rows, none, target = empty(self._shape), empty(0), np.zeros((4, 4))
+        refused = (
+            self.model,
+            self.plan,
+            target,
+            self.zero,
+            False,
+            rows,
+            np.full(1, IN_DOUBT, np.int64),
         )
+        closed_branches.solve.call(*refused)
+        general_branches.solve.call(*refused, empty(len(rows), bool))
+        general_branches.try_loop.call(self.model, none, target[None], rows[:0], none, none)
 
     def solve(self, target: Array, seed: Array, within_limits: bool) -> Array:
         """The rows for one target, nearest the seed first."""
