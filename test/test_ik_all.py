@@ -89,12 +89,17 @@ def test_calibrated_geometry(name, size):
 
 
 GEOMETRIES = {
-    "stanford": ("spherical wrist", [0] * 6, [-1, 1, 0, -1, 1, 0], [0.4, 0.15, 0, 0, 0, 0.2], "RRPRRR"),
+    "stanford": ("spherical wrist",
+        [0] * 6, [-1, 1, 0, -1, 1, 0], [0.4, 0.15, 0, 0, 0, 0.2], "RRPRRR"),
     "gantry": ("spherical wrist", [0] * 6, [1, 0.7, 1, -1, 1, 0], [0, 0, 0, 0.2, 0, 0.1], "RPPRRR"),
-    "ball first": ("spherical wrist", [0, 0, 0.1, 0.4, 0.05, 0], [1, -1, 1, 0, 1, 0], [0.3, 0, 0.4, 0, 0, 0.1]),
-    "skew shoulder": ("elimination", [0.1, 0.4, 0.1, 0, 0, 0], [0.8, 0.4, 1, -1, 1, 0], [0.3, 0.1, 0, 0.4, 0, 0.1]),
-    "parallel first": ("three parallel axes", [0.4, 0.3, 0.1, 0, 0.05, 0], [0, 0, 1, 1, 1, 0], [0.3, 0, 0, 0.2, 0.1, 0.1]),
-    "two pairs": ("elimination", [0.3, 0.1, 0.3, 0.1, 0.1, 0], [0, 1, 0, 1, 1, 0], [0.3, 0, 0, 0.1, 0.1, 0.1]),
+    "ball first": ("spherical wrist",
+        [0, 0, 0.1, 0.4, 0.05, 0], [1, -1, 1, 0, 1, 0], [0.3, 0, 0.4, 0, 0, 0.1]),
+    "skew shoulder": ("elimination",
+        [0.1, 0.4, 0.1, 0, 0, 0], [0.8, 0.4, 1, -1, 1, 0], [0.3, 0.1, 0, 0.4, 0, 0.1]),
+    "parallel first": ("three parallel axes",
+        [0.4, 0.3, 0.1, 0, 0.05, 0], [0, 0, 1, 1, 1, 0], [0.3, 0, 0, 0.2, 0.1, 0.1]),
+    "two pairs": ("elimination",
+        [0.3, 0.1, 0.3, 0.1, 0.1, 0], [0, 1, 0, 1, 1, 0], [0.3, 0, 0, 0.1, 0.1, 0.1]),
     "slider second": ("SCARA", [0.4, 0, 0.3, 0], [0] * 4, [0.3, 0, 0, 0.1], "RPRR"),
     "slider last": ("SCARA", [0.4, 0.3, 0, 0], [0, 2, 0, 0], [0.3, 0, 0, 0.1], "RRRP"),
     "three links": ("planar", [0.4, 0.3, 0.2], [0] * 3, [0] * 3, "RRR"),
