@@ -4,7 +4,6 @@ import math
 from typing import Any
 
 import numpy as np
-from rcl_interfaces.srv import GetParameters
 from rclpy.duration import Duration
 from std_msgs.msg import Float64MultiArray
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
@@ -13,6 +12,7 @@ from ..arrays import Array
 from ..errors import KinematicsError
 from .arm_node import ArmNode
 from .base_node import Port
+from .controller_joints import ControllerJoints
 from .messages import doubles
 from .parameters import Parameter
 
@@ -54,12 +54,8 @@ class JointOutput:
         topic = settings["command_topic"] or _OWN_TOPICS[self.kind]
         self._publisher = node.advertise(type(self._message), topic)
         self.topic: str = self._publisher.topic_name
-        self._theirs: tuple[str, ...] = ()  # the controller's own list of joints
-        self._asked: Any = None
-        self._client = None
-        if settings["command_topic"] and (controller := self.topic.rpartition("/")[0]):
-            self._client = node.create_client(GetParameters, f"{controller}/get_parameters")
-            node.every(0.5, self._ask, wall=True)
+        named = self._publisher if settings["command_topic"] else None
+        self._controller = ControllerJoints(node, named)
 
     @property
     def heard(self) -> bool:
@@ -68,15 +64,13 @@ class JointOutput:
     def problem(self) -> str:
         """Why nothing can be sent, or nothing."""
         given, chain = self._node.settings["command_joints"], self._node.arm.joint_names
-        names = self._names()
-        if self._client and not self._asked and self._client.service_is_ready():
-            self._ask()
-        if self._asked and not self._asked.done() and not (given or self._theirs):
+        names, theirs = self._names(), self._controller.names
+        if self._controller.pending() and not (given or theirs):
             return f"the joints parameter of the controller behind {self.topic}"
         same = sorted if self.kind == "trajectory" else list
-        if given and self._theirs and same(given) != same(self._theirs):
-            theirs = ", ".join(self._theirs)
-            return f"command_joints to match the controller behind {self.topic}, which has {theirs}"
+        if given and theirs and same(given) != same(theirs):
+            listed = ", ".join(theirs)
+            return f"command_joints to match the controller behind {self.topic}, which has {listed}"
         if not set(chain) <= set(names) or len(set(names)) < len(names):
             return (
                 f"the controller's joints, {', '.join(names)}, to hold each of {', '.join(chain)}"
@@ -112,18 +106,5 @@ class JointOutput:
         self._publisher.publish(self._message)
 
     def _names(self) -> tuple[str, ...]:
-        return self._node.settings["command_joints"] or self._theirs or self._node.arm.joint_names
-
-    def _ask(self) -> None:
-        """Ask the controller for its joints: once each time that it appears."""
-        assert self._client
-        if self._asked and not (self._asked.done() and self._client.service_is_ready()):
-            self._client.remove_pending_request(self._asked)
-            self._asked = None
-        if not self._asked and self._client.service_is_ready():
-            self._asked = self._client.call_async(GetParameters.Request(names=["joints"]))
-            self._asked.add_done_callback(self._take_answer)
-
-    def _take_answer(self, future: Any) -> None:
-        values = future.result().values
-        self._theirs = tuple(values[0].string_array_value) if values else ()
+        node = self._node
+        return node.settings["command_joints"] or self._controller.names or node.arm.joint_names
