@@ -24,7 +24,7 @@ def space(page: plots.Figure, place: Any, labels: bool = True) -> Any:
             axis.set_label_text(f"{name} (m)")
             axis.labelpad = 0 if name == "z" else -4
         else:
-            axis.set_ticklabels([])
+            axis.set_tick_params(labelcolor="none", labelsize=1)
     return axes
 
 

@@ -88,7 +88,7 @@ def table(
         say(title, "bold")
     if any(headers):
         say(lines[0], "bold")
-        say("  ".join("-" * len(column[0]) for column in columns), "dim")
+        say("  ".join("-" * len(column[0]) for column in columns).rstrip(), "dim")
     for i, line in enumerate(lines[1:]):
         say(line, styles[i] if styles else "")
     say()
