@@ -124,6 +124,17 @@ def test_a_redundant_arm_ends_at_a_minimum_that_scipy_confirms():
         assert np.linalg.norm(q - seed) < best.fun + 1e-4
 
 
+def test_a_planar_arm_with_four_joints_has_one_to_spare():
+    arm = rk.from_dh([0.3] * 4, 0, 0, convention="standard")
+    state, seed = np.array([0.2, 0.9, 0.8, 0.7]), np.array([1.0, 0.1, 1.5, -0.3])
+    target = rk.forward_kinematics(arm, state)
+    q = rk.solve_ik(arm, target, seed).q
+    self_motion = np.linalg.svd(rk.jacobian(arm, q))[2][-1]
+    assert abs(self_motion @ (q - seed)) < 2e-3
+    path = rk.solve_path(arm, rk.transform((0.05, 0, 0)) @ target, start=state)
+    assert path.success and not path.warnings
+
+
 def test_a_seed_that_solves_is_kept_even_at_a_singularity_or_many_turns_out():
     for q in (np.zeros(6), [0.3, -1, 1, 2, 0, -4]):
         assert_array_equal(rk.solve_ik(UR, rk.forward_kinematics(UR, q), q).q, q)

@@ -27,7 +27,7 @@ def shapes():
 def test_a_target_that_has_a_clear_state_gets_one(name):
     arm = rk.load(name)
     collisions = rk.load_collision_model(name, arm, obstacles={"floor": 0.0})
-    states = random_states(arm, 300 if COMPILED else 10)
+    states = random_states(arm, 300 if COMPILED else 30)
     states = states[~collisions.in_collision(states, 0.02)]
     targets = rk.forward_kinematics(arm, states)
     for seeds in (None, random_states(arm, len(states), 1)):

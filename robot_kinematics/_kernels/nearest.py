@@ -99,6 +99,10 @@ def slide(
         gain = if_less(0.0, before, clamp(secant, 0.05, 4.0), 1.0)
         strength = row_dot(pull, pull, dof)
         longest = _LONGEST_SLIDE / sqrt(strength + 1e-300)
+        for k in range(dof):  # End the slide at the first bound that it meets.
+            room = if_less(pull[k], 0.0, q[k] + dq[k] - lower[k], upper[k] - q[k] - dq[k])
+            reach = (if_less(room, 0.0, 0.0, room) + 1e-12) / (abs(pull[k]) + 1e-300)
+            longest = if_less(reach, longest, reach, longest)
         gain = if_less(gain, longest, gain, longest)
         used = if_less(strength, precision * precision, 0.0, gain)
         for k in range(dof):

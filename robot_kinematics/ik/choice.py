@@ -13,8 +13,9 @@ from ..errors import unknown_name
 from ..model import Arm
 from .branch_solver import BranchSolver
 from .distant import exact_solver
-from .options import check_collisions, is_late, joint_units, sampling_range, task_singular_values
+from .options import check_collisions, is_late, joint_units, sampling_range
 from .result import STATUS
+from .task_rank import task_singular_values, with_true_spare
 
 if TYPE_CHECKING:
     from ..collision import CollisionModel
@@ -97,8 +98,8 @@ class Choice:
             if len(some) and not is_late(self.settings):
                 consider(some, self.candidates(targets[some], anchors[some], round))
                 some = everyone[np.isinf(costs)]
-        if self.arm.dof > self.settings[ik_rows.SPARE]:  # Climb along the self-motion.
-            random = np.random.default_rng(0)
+        if self.arm.dof > with_true_spare(self.arm, self.settings, self.frame)[ik_rows.SPARE]:
+            random = np.random.default_rng(0)  # Climb along the self-motion.
             for spread in _SPREADS:
                 if not is_late(self.settings):
                     steps = random.normal(0, spread, (_NEIGHBOURS, self.arm.dof))

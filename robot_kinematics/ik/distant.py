@@ -11,6 +11,7 @@ from ..model import Arm
 from .branch_solver import BranchSolver, solver_for
 from .options import DEFAULTS, is_late
 from .result import STATUS
+from .task_rank import with_true_spare
 
 # How many starts are compared. With joints to spare each finds a local minimum of the distance,
 # and there are few of those.
@@ -42,6 +43,8 @@ def solve_distant(
             offers = solver.solve(targets, seeds, True) if rows.item(STATUS) <= level else _NONE
         if not take_offers.call(arm.packed, settings, targets, seeds, rows, offers, level):
             return
+    else:
+        settings = with_true_spare(arm, settings, frame)
     starts = _STARTS_WITH_SPARE if arm.dof > settings.item(SPARE) else _STARTS
     search.call(arm.packed, settings, targets, seeds, rows, starts)
 

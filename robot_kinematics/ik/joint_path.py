@@ -8,8 +8,9 @@ import numpy as np
 from ..arrays import Array
 from ..model import Arm
 from ..singularity import SINGULAR_THRESHOLD
-from .options import joint_units, task_singular_values
+from .options import joint_units
 from .result import IKStatus
+from .task_rank import task_singular_values
 
 NEAR_LIMIT = 0.05  # rad, or arm lengths
 _STRETCHES_NAMED = 5

@@ -11,10 +11,8 @@ from .._kernels import ik_problem, ik_rows, layout
 from .._kernels.clock import now
 from ..arrays import Array, as_floats, check_finite, checked, frozen, positive
 from ..errors import KinematicsError, unknown_name
-from ..kinematics import jacobian
 from ..model import Arm
 from ..model.arm import MAX_DOF
-from ..singularity import singular_values
 from ..spatial import check_transform
 
 Locked = Mapping[str, float] | Iterable[str] | str | None
@@ -120,18 +118,6 @@ def check_collisions(arm: Arm, collisions: Any, margin: float) -> float:
 
 def is_late(settings: Array) -> bool:
     return now() > settings[ik_rows.DEADLINE]
-
-
-def task_singular_values(arm: Arm, settings: Array, frame: str | None, q: Array) -> Array:
-    """For a batch, those of the dimensionless Jacobian without free axes and locked joints."""
-    axes, joints = np.isfinite(settings[SLACK]), np.isnan(settings[LOCKS][: arm.dof])
-    if axes.all() and joints.all():
-        return singular_values(arm, q, frame, dimensionless=True)
-    if not (axes.any() and joints.any()):
-        return np.ones((len(q), 1))
-    J = jacobian(arm, q, frame, frame or arm.tip) * joint_units(arm)
-    J[:, :3] /= arm.length
-    return np.linalg.svd(J[:, axes][:, :, joints], compute_uv=False).astype(float)
 
 
 def joint_units(arm: Arm) -> Array:
