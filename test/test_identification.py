@@ -72,6 +72,13 @@ def test_gravity_on_skew_and_sliding_arms(arm):
     assert np.abs(errors).max() < 0.1
 
 
+def test_a_urdf_without_masses_gets_them():
+    bare, others = UR.with_inertial_parameters(np.zeros((6, 10))), random_states(UR, 50, seed=1)
+    fitted = rk.identify(bare, held(random_states(UR, 100), UR), "gravity").arm
+    expected = rk.gravity_torques(UR, others)
+    np.testing.assert_allclose(rk.gravity_torques(fitted, others), expected, atol=0.1)
+
+
 def test_the_stated_uncertainty_is_honest():
     poses, scores = rk.propose_poses(UR, START["ur5e"], 30), []
     for seed in range(20):

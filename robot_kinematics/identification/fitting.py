@@ -110,7 +110,8 @@ def _check_efforts(arm: Arm, samples: Samples) -> None:
             raise KinematicsError(
                 f"the efforts of {arm.joint_names[k]} are {ratio:.2g} times the model's gravity "
                 "torque. They must be whole joint torques in N m: not motor currents, not with "
-                "gravity taken out, and not with the opposite sign. Check the mounting too"
+                "gravity taken out, and not with the opposite sign. Check the mounting too. If "
+                "the URDF's masses are made up, remove its <inertial> tags and fit gravity"
             )
 
 
