@@ -52,6 +52,17 @@ for command in {list(COMMANDS)}:
     assert result.stdout.count("usage:") == len(COMMANDS)
 
 
+@pytest.mark.parametrize("command", ["fk", "jacobian", "torques --qd 1 --payload 2"])
+def test_one_state_needs_no_compiler_and_gives_the_same_answer(run, command):
+    name, *more = command.split()
+    words = [name, "ur5e", *more, *UR_STATE.split()]
+    code = "import sys; from robot_kinematics.cli.main import main; main();"
+    code += "assert 'llvmlite' not in sys.modules"
+    options = {"capture_output": True, "text": True, "cwd": Path(rk.__file__).parents[1]}
+    result = subprocess.run([sys.executable, "-c", code, *words], **options)
+    assert (result.stderr, result.stdout) == ("", run(" ".join(words)))
+
+
 @each_shared()
 def test_results_match_the_reference_values(run, name):
     entry, expected = INDEX[name], {key: value[0] for key, value in reference(name).items()}

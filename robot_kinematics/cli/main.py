@@ -16,6 +16,7 @@ from ..errors import KinematicsError
 from .output import BAD_INPUT, warn
 
 _INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE
+_ONE_STATE = ("fk", "jacobian", "torques", "convert")
 _EPILOG = """Run 'robot-kinematics COMMAND --help' for a command's options. Exit codes: 0 fine;
 1 the answer is no (unreachable, over a limit, a faulty model); 2 bad input."""
 
@@ -39,6 +40,8 @@ COMMANDS = {
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parse(list(sys.argv[1:] if argv is None else argv))
+    if argv is None and arguments.command in _ONE_STATE:  # The process is ours alone.
+        _run_uncompiled()
     if isinstance(sys.stdout, io.TextIOWrapper):  # A name may be beyond the locale's encoding.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -53,6 +56,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # Python flushes once more on exit; that must not fail too.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _PIPE_CLOSED
+
+
+def _run_uncompiled() -> None:
+    """For one state, plain Python is done before Numba has been imported, let alone compiled."""
+    import logging
+
+    sys.modules.setdefault("numba", None)  # type: ignore[arg-type]
+    logging.getLogger("robot_kinematics").addFilter(lambda r: "Numba" not in str(r.msg))
 
 
 def _parse(words: list[str]) -> argparse.Namespace:
