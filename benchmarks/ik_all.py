@@ -28,7 +28,15 @@ IK_GEO_FAMILIES = {
     "myarm_m": "spherical_two_parallel",
     "piper": "spherical_two_parallel",
 }
-SSIK_ARMS = ("crx10ial", "jaco2", "xarm6", "piper", "gen3_lite", "m1013", "hc10")
+SSIK_ARMS = (
+    "fanuc.crx10ial",
+    "kinova.jaco2",
+    "ufactory.xarm6",
+    "agilex.piper",
+    "kinova.gen3_lite",
+    "doosan.m1013",
+    "yaskawa.hc10",
+)
 
 
 def wrapped(angles):
@@ -196,7 +204,7 @@ def arm_like(prebuilt):
 
 
 def offset_wrist_row(name):
-    prebuilt = getattr(importlib.import_module("ssik.prebuilt"), f"{name}_ik")
+    prebuilt = importlib.import_module(f"ssik.prebuilt.{name}_ik")
     arm = arm_like(prebuilt)
     method, states = rk.ik_method(arm), random_states(arm, SAMPLE, seed=7)
     targets = [prebuilt.fk(q) for q in states]

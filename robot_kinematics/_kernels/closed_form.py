@@ -8,7 +8,7 @@ A branch that does not exist comes out as the nearest miss, never as NaN.
 """
 
 from .compiler import inline, kernel
-from .loops import Motion, carry, chained, inverse, moved
+from .loops import LEAST_MARGIN, Motion, carry, chained, inverse, moved
 from .primitives import Pointer, Real, if_less, splat, sqrt
 from .vectors import ZERO, Transform, Vector, add_scaled, dot, rotate, scale, unrotate
 
@@ -32,8 +32,10 @@ def _least(a: Real, b: Real) -> Real:
 def _after(standing: Standing, margin: Real, slope: Real) -> Standing:
     """Add a step. Its `slope` is how fast its equation changes at the root."""
     least, distance, gain = standing
-    own = if_less(margin, 0.0, -margin - _JUST_MISSED, margin)
-    distance = if_less(least, 0.0, distance, _least(distance, own * gain))
+    own = abs(margin) * gain
+    just_missed = if_less(margin, 0.0, -margin, 1.0)
+    own = if_less(just_missed, _JUST_MISSED, _least(own, 0.5 * LEAST_MARGIN), own)
+    distance = if_less(least, 0.0, distance, _least(distance, own))
     return _least(least, margin), distance, gain * _least(3.0 * slope, 1.0)
 
 
@@ -164,8 +166,11 @@ def wrist_branches(
         rest = _through(rest, m[k], slides[k], A[k])
     x, _, z, _ = inverse(rest)  # of Z3 A3 Z4 A4 Z5
     wave = _equal_to(_tilt(A[3], A[4][2], 1.0), z[2])
-    m[4], standing = _root(wave, False, signs[2], standing)
-    m[3], standing = _taking(rotate(A[3], _move(A[4][2], m[4], False, 1.0)), z, False, standing)
+    # Near a straight wrist, an error in z hardly changes its height: the margin counts for more.
+    weight = 1.0 / sqrt(z[0] * z[0] + z[1] * z[1] + 1e-4)
+    m[4], standing = _root(scale(wave, weight), False, signs[2], standing)
+    tool = rotate(A[3], _move(A[4][2], m[4], False, 1.0))
+    m[3], standing = _taking(scale(tool, sqrt(weight)), z, False, standing)
     x = unrotate(A[3], _move(x, m[3], False, -1.0))
     x = unrotate(A[4], _move(x, m[4], False, -1.0))
     m[5] = _unit(x[0], x[1])

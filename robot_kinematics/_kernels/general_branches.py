@@ -34,6 +34,7 @@ from .loops import (
     FAMILY,
     FRAME,
     HELD,
+    LEAST_MARGIN,
     LOOP_COUNT,
     LOOPS,
     MARGIN,
@@ -164,7 +165,8 @@ def general_branches(
     q, size, complete = reals(block), 0, plan[FAMILY] > 0
     for first in range(0, BRANCHES if plan[FAMILY] else 0, WIDTH):
         _, clearance = closed_states(model, plan, splat(target, q[0]), home, first, q)
-        complete &= not any_less(clearance, plan[MARGIN])
+        # On exact geometry these are all the branches, unless an equation has vanished.
+        complete &= not any_less(clearance, plan[MARGIN] - LEAST_MARGIN + 1e-12)
         for lane in range(WIDTH):
             for k in range(dof):
                 states[size * dof + k] = block[k * WIDTH + lane]

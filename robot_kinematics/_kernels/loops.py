@@ -40,6 +40,8 @@ STARTS = 8  # offset of the search's starts
 START_COUNT = 9
 HELD = 10
 
+LEAST_MARGIN = 1e-8  # that of exact geometry, which covers rounding and singular solutions
+
 # Families, by which axes meet or are parallel. "Coplanar" is either.
 NO_FAMILY = 0
 WRIST_AND_01 = 1  # axes 3, 4 and 5 meet; 0 and 1 are coplanar

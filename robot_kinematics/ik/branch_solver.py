@@ -21,7 +21,7 @@ Counts = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 
 _NO_COUNTS = np.empty(0, np.int64)
-_CHUNK = 1024  # targets at a time, so that scratch space stays in the cache
+_CHUNK = 512  # targets at a time, so that scratch space stays in the cache
 
 
 class BranchSolver:
@@ -39,6 +39,7 @@ class BranchSolver:
         self.spare = [arm.joint_names.index(name) for name in self.method.spare_joints]
         self.held = np.flatnonzero(self.plan[HELD : HELD + arm.dof]).tolist()  # spare, or no use
         self.ranges = ranges(arm)
+        self.room = general_branches.ROOM if self.method.name == "search" else 16  # for one target
         self.zero = np.zeros(arm.dof)
         self._shape = (closed_branches.BRANCHES, arm.dof)
 
@@ -67,7 +68,7 @@ class BranchSolver:
             )
             if count >= 0:
                 return rows[:count]
-        rows, counts, _ = self.fill(target, seed, within_limits, general_branches.ROOM)
+        rows, counts, _ = self.fill(target, seed, within_limits, self.room)
         return rows[0, : counts[0]]
 
     def fill(
@@ -98,7 +99,7 @@ class BranchSolver:
         self, targets: Array, seeds: Array, within_limits: bool
     ) -> tuple[Array, Counts, Flags]:
         """All rows, target after target; the count for each target; and which rows are singular."""
-        room = general_branches.ROOM
+        room = self.room
 
         def chunk(start: int, stop: int) -> tuple[Array, Counts, Flags]:
             own = seeds if seeds.ndim == 1 else seeds[start:stop]

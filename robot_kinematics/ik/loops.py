@@ -116,7 +116,7 @@ def pack_plan(
     parts = [header]
     if closed:
         header[loops.FAMILY], header[loops.CLOSED_LOOP] = closed.family, len(header)
-        header[loops.MARGIN] = 1e-8 + 5 * closed.mismatch
+        header[loops.MARGIN] = loops.LEAST_MARGIN + 2.5 * closed.mismatch
         header[loops.MADE_UP] = arm.dof - len(held) < (3 if position_only else 6)
         parts.append(pack_loop(closed.loop))
     header[loops.LOOPS], header[loops.LOOP_COUNT] = sum(map(len, parts)), len(eliminations)
