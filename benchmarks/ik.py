@@ -15,6 +15,7 @@ import robot_kinematics as rk
 from robot_kinematics.ik.options import sampling_range
 from robot_kinematics.ready_pose import ready_pose
 
+from .ik_all import closed_forms, offset_wrists
 from .ik_peers import Judge, peers
 from .timing import best_times, print_table, verdict
 
@@ -171,6 +172,9 @@ def main():
         batches(1_000_000)
     if "options" in arguments.parts:
         options_and_paths()
+    if "all" in arguments.parts:
+        closed_forms(10_000)
+        offset_wrists(10_000)
 
 
 if __name__ == "__main__":

@@ -27,17 +27,18 @@ def shapes():
 def test_a_target_that_has_a_clear_state_gets_one(name):
     arm = rk.load(name)
     collisions = rk.load_collision_model(name, arm, obstacles={"floor": 0.0})
-    states = random_states(arm, 300 if COMPILED else 30)
+    states = random_states(arm, 300 if COMPILED else 100)
     states = states[~collisions.in_collision(states, 0.02)]
     targets = rk.forward_kinematics(arm, states)
     for seeds in (None, random_states(arm, len(states), 1)):
         plain = rk.solve_ik(arm, targets, seeds)
         hits = collisions.in_collision(plain.q, 0.01)
         result = rk.solve_ik(arm, targets, seeds, collisions=collisions, collision_margin=0.01)
-        assert hits.any() and result.success.all()
+        assert result.success.all()
         assert not collisions.in_collision(result.q, 0.01).any()
         assert_allclose(rk.forward_kinematics(arm, result.q), targets, atol=1e-5)
         assert_allclose(result.q[~hits], plain.q[~hits])
+    assert hits.any()  # Some answers for the random seeds had to change.
 
 
 def test_says_when_a_collision_is_the_cause(shapes):

@@ -1,5 +1,7 @@
 """IK by descent from a seed, with no restarts: the whole job when the seed is near."""
 
+import math
+
 import numpy as np
 
 from .compiler import entry, kernel
@@ -34,19 +36,23 @@ _HOPELESS = 1.0  # no solution is that near if |e|^2 at the seed is above this
 @kernel
 def settle(model: Pointer, problem: Pointer, anchor: Pointer, q: Pointer, spare: bool) -> float:
     """Descend from q and, with `spare` joints, slide towards the anchor. Returns |e|^2."""
-    if spare:
-        dof = int(model[DOF])
-        error = descend(model, problem, q, 1e-3, 40, 5.0, False, False)
-        slid = stack(0.0, dof)
-        copy_within_bounds(model, problem, q, slid)
-        if error < 1e-3:
-            error = slide(model, problem, anchor, slid, 1e-3, 20, 3)
-            if error > CONVERGED:
-                error = descend(model, problem, slid, CONVERGED, 40, 5.0, False, False)
-            if error < CONVERGED:
+    slid = stack(0.0, int(model[DOF]))
+    error = math.inf
+    # The slide starts early, to save steps. If it loses the target, it starts again from on it.
+    for attempt in range(0 if spare else 1, 2):
+        goal = CONVERGED if attempt else 1e-3
+        error = descend(model, problem, q, goal, 100, 8.0, False, False)
+        if spare and error < goal:
+            copy_within_bounds(model, problem, q, slid)
+            left = slide(model, problem, anchor, slid, 1e-3, 30, 3)
+            if left > CONVERGED:
+                left = descend(model, problem, slid, CONVERGED, 40, 5.0, False, False)
+            if left < CONVERGED:
                 copy_within_bounds(model, problem, slid, q)
-                return error
-    return descend(model, problem, q, CONVERGED, 100, 8.0, False, False)
+                return left
+        elif error >= goal:
+            break
+    return error
 
 
 @entry("f8[::1], f8[::1], f8[:, ::1], f8[::1], f8[::1], i8", nogil=True)

@@ -105,6 +105,7 @@ def slide(
             longest = if_less(reach, longest, reach, longest)
         gain = if_less(gain, longest, gain, longest)
         used = if_less(strength, precision * precision, 0.0, gain)
+        used = if_less(error, precision, used, 0.0)  # Far off the target, damping distorts p.
         for k in range(dof):
             last_pull[k] = if_less(0.0, used, pull[k], 0.0)
             q[k] = clamp(q[k] + dq[k] + used * pull[k], lower[k], upper[k])
