@@ -9,6 +9,7 @@ pytest.importorskip("rclpy")
 
 from builtin_interfaces.msg import Duration
 from geometry_msgs.msg import WrenchStamped
+from rclpy.node import Node
 from rclpy.time import Time
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
@@ -143,6 +144,73 @@ def test_it_waits_for_a_fit_model_and_then_keeps_one(graph):
     description.publish(String(data=rk.to_urdf(heavier)))
     graph.wait(lambda: np.allclose(commands[-1].data, rk.gravity_torques(heavier, Q)[::-1]))
     assert max(command.data[4] for command in commands[count:]) <= WEIGHT[1] + 1e-9
+
+
+def effort_controller(graph, **parameters):
+    """A node as ros2_control makes one. Returns it, and the commands that it gets."""
+    node, commands = Node("controller", namespace=graph.namespace), []
+    node.declare_parameters("", list(parameters.items()))
+    node.create_subscription(Float64MultiArray, "~/commands", commands.append, 10)
+    graph.executor.add_node(node)
+    return node, commands
+
+
+@pytest.mark.parametrize(
+    ("parameters", "cause"),
+    [
+        ({"joints": NAMES[::-1]}, "which has wrist_3_joint"),
+        ({"joints": NAMES[:5], "interface_name": "effort"}, "effort_joints to match"),
+        ({"joints": NAMES, "interface_name": "position"}, "takes a position"),
+    ],
+)
+def test_it_does_not_start_until_the_controller_matches(graph, parameters, cause):
+    options = {**COMMANDING, "effort_topic": "controller/commands"}
+    node = graph.add(GravityCompensator, model="ur5e", **options)
+    torques = graph.collect(JointState, "gravity_compensator/torques")
+    graph.drive(NAMES, Q, REST)
+    graph.wait(lambda: "a subscriber" in node.waiting_for())
+    wrong, commands = effort_controller(graph, **parameters)
+    graph.wait(lambda: cause in node.waiting_for(), cause, 30)
+    count = len(torques)
+    graph.wait(lambda: len(torques) > count + 20)
+    assert not commands and not node.output.engaged
+    graph.remove(wrong)
+    graph.wait(lambda: "a subscriber" in node.waiting_for())
+    _, commands = effort_controller(graph, joints=NAMES, interface_name="effort")
+    graph.wait(lambda: commands and np.allclose(commands[-1].data, WEIGHT), "the weight", 30)
+
+
+@pytest.mark.parametrize(("joints", "sent"), [(NAMES[::-1], WEIGHT[::-1]), (["other"], WEIGHT)])
+def test_a_controller_that_comes_later_never_silences_it(graph, joints, sent):
+    options = {**COMMANDING, "effort_topic": "controller/commands"}
+    node = graph.add(GravityCompensator, model="ur5e", **options)
+    echoed = graph.collect(Float64MultiArray, "controller/commands")
+    graph.drive(NAMES, Q, REST)
+    graph.wait(lambda: echoed and np.allclose(echoed[-1].data, WEIGHT))
+    _, commands = effort_controller(graph, joints=joints)
+    graph.wait(node.output._mismatch, "the answer", 30)
+    count = len(commands)
+    graph.wait(lambda: len(commands) > count + 30, "more torques", 30)
+    assert_allclose(commands[-1].data, sent, atol=1e-9)
+
+
+def test_a_payload_that_is_not_there_is_set_aside_until_it_is_set_again(graph, interfaces):
+    from robot_kinematics_interfaces.srv import SetPayload
+
+    options = {**COMMANDING, "effort_topic": "simulated_arm/effort_commands"}
+    graph.add(GravityCompensator, model="ur5e", **options)
+    graph.add(SimulatedArm, model="ur5e", initial_positions=Q.tolist())
+    states, until = graph.collect(JointState, "joint_states"), wait_for_status(graph)
+    statuses = graph.collect(String, "gravity_compensator/status", LATCHED)
+    until("GUIDING")
+    request = SetPayload.Request(mass=2.0)
+    request.centre.x = 0.1
+    for _ in range(2):
+        statuses.clear()
+        assert graph.call(SetPayload, "gravity_compensator/set_payload", request).success
+        graph.wait(lambda: String(data="WRONG_PAYLOAD") in statuses, "the alarm", 30)
+        graph.wait(lambda: np.abs(states[-1].velocity).max() < 0.01, "rest", 30)
+    assert_allclose(states[-1].position[:3], Q[:3], atol=0.1)
 
 
 def test_when_the_driver_dies_the_weight_is_still_sent_and_it_recovers(graph):

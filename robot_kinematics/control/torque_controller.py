@@ -20,6 +20,7 @@ from .fade import Fade
 from .joint_spline import JointSpline, joint_difference, spline_from
 from .torque_gains import TorqueGains
 from .torque_limits import TorqueLimits, check_commandable, check_weight
+from .torque_load import Load
 from .torque_motion import Motion
 from .torque_status import TorqueCommand, TorqueStatus
 
@@ -31,6 +32,9 @@ _GUIDING_SHARE = 0.1  # of the damping
 _LOOKAHEAD = 0.2  # s; a guided joint that is this near a limit meets more damping
 _LONGEST_STOP = 3.0  # s
 _DOUBTS = 2  # false readings in a row that are passed over
+_ASTRAY = 1.0  # rad/s, or arm lengths a second, off the reference's speed
+_LIKELIER = 3.0  # how much better another payload must explain an arm that is astray
+_CERTAIN = 100.0  # the same for one that drifts while guided, as a hand may be the cause
 
 
 class TorqueController:
@@ -63,7 +67,7 @@ class TorqueController:
                 "a wrong guess lifts or drops the arm"
             )
         check_commandable(arm)
-        self.arm = self.loaded = arm  #: without and with the payload
+        self.arm, self._load = arm, Load(arm)
         self.period = positive("period", period)
         self.gains = TorqueGains(arm, self.period, stiffness, damping)
         self._cancelled, self._friction = firmware_cancels_gravity, friction
@@ -87,6 +91,11 @@ class TorqueController:
         inverse_dynamics(arm, q, q, q), inverse_dynamics(arm, q[None], q, q)
         mass_matrix(arm, q), gravity_torques(arm, q), friction and friction_torques(arm, q)
 
+    @property
+    def loaded(self) -> Arm:
+        """`arm` with its payload: the declared one, unless its motion has shown otherwise."""
+        return self._load.believed
+
     def step(
         self, q: ArrayLike, qd: ArrayLike, dt: float | None = None, effort: ArrayLike | None = None
     ) -> TorqueCommand:
@@ -99,12 +108,16 @@ class TorqueController:
         if self.last is None:
             self._engage(q, effort)
         dt = self._advance(dt)
+        qd_before, elapsed = motion.qd, max(motion.age, self.gains.period)
         if not motion.take(q, qd, self.gains.period):
             if self.last and not self._blind and motion.doubts <= _DOUBTS:
                 return self.last._replace(tau=self.last.tau.copy())
             return self._step_blind(dt)
         self.gains.observe(dt)
         qd = motion.qd
+        if self.last and not self._blind and self._load.in_question:
+            self._load.observe(q, qd, (qd - qd_before) / elapsed)
+            self._check_load(q, qd)
         thrown = self._reference is None and (np.abs(qd) > self._guiding_speed).any()
         if self._blind or thrown or self.last is None:
             self._blind = False
@@ -191,12 +204,15 @@ class TorqueController:
             q = self._motion.q
             check_weight(loaded, q)
             before = self._sent_weight(q) + self._spring(q, self._error)
-            self.arm, self.loaded, self._borne = arm, loaded, self._zero
+            self.arm, self._borne = arm, self._zero
+            self._load.declare(arm, loaded)
             after = self._sent_weight(q) + self._spring(q, self._error)
             self._fade.add(before - after, self._ramp_time)
             if self.mode == "gravity":
                 self.hold()
-        self.arm, self.loaded, self._limits.effort = arm, loaded, arm.max_effort
+        else:
+            self._load.adjust(arm, loaded)
+        self.arm, self._limits.effort = arm, arm.max_effort
 
     def stop(self) -> None:
         """Brake and settle, for 3 s at most. Then the status is STOPPED, and `tau` is the weight,
@@ -225,6 +241,25 @@ class TorqueController:
         self._fade.advance(dt)
         self._engaging = self._engaging and not self._fade.done
         return dt
+
+    def _check_load(self, q: Array, qd: Array) -> None:
+        """Only an arm that runs off puts its payload in doubt: friction and noise must not."""
+        reference, units = self._reference, self._motion.units
+        if reference is None:
+            astray = (np.abs(qd) > self._guiding_speed).any()
+        else:
+            slip = np.abs(qd - reference.at(self._time)[1]) > _ASTRAY * units
+            astray = (slip | (np.abs(self._error) >= self._max_error)).any()
+        if not (astray or (reference is None and (np.abs(qd) > _FALLING * units).any())):
+            return
+        if self._load.reconsider(_LIKELIER if astray else _CERTAIN):
+            self._fade.finish()
+            self._balance.reset()
+            self._borne, self._aborted = self._zero, self._aborted or self._following
+            if self._following or reference is None:
+                self._brake(q, qd)
+        elif self._load.confirmed(_LIKELIER):
+            self._fade.finish()  # The blend still carries a payload that has gone.
 
     def _step_blind(self, dt: float) -> TorqueCommand:
         reference, motion = self._reference, self._motion
@@ -267,6 +302,8 @@ class TorqueController:
         if not self._fade.done:
             return TorqueStatus.RAMPING
         stopping = self._stop_in < np.inf
+        if self._load.doubted and not stopping:
+            return TorqueStatus.WRONG_PAYLOAD
         if stopping or self.mode == "gravity":
             self._balance.update(self._error, dt)
             if (needed := self._balance.needed) is not None:
@@ -304,6 +341,8 @@ class TorqueController:
         """The weight at `q`, and the `rest`, within limits."""
         weight = gravity_torques(self.loaded, q) + self._fade.offset
         dt = min(dt, max(2 * self.gains.period, 0.01))  # A late command is no larger a step.
-        tau = self._limits.command(weight, rest, self._firmware(q), dt)
+        firmware = self._firmware(q)
+        tau = self._limits.command(weight, rest, firmware, dt)
+        self._load.applied(tau + firmware)
         self.last = TorqueCommand(tau, status, self._limits.saturated)
         return self.last._replace(tau=tau.copy())

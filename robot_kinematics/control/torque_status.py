@@ -16,6 +16,7 @@ class TorqueStatus(enum.Enum):
     BRAKING = "braking"
     ABORTED = "holding: it fell more than max_error behind the trajectory, or lost its states"
     UNBALANCED = "holding, as it would not balance: check the payload and firmware_cancels_gravity"
+    WRONG_PAYLOAD = "holding without the declared payload, as it moved unlike it: set the payload"
     BLIND = "no usable joint state: braking by the model, then sending the last pose's weight"
     STOPPED = "stopped: sending the weight alone"
 

@@ -134,7 +134,7 @@ class GravityCompensator(ArmNode):
             return lack
         if unheard := self._mounts.difference(self.states.others):
             return f"positions of {', '.join(sorted(unheard))}, on which the arm stands"
-        return self._refusal or (self.output.problem if self.output else "")
+        return self._refusal or (self.output.problem() if self.output else "")
 
     def on_state(self) -> None:
         age = self.state_age()
@@ -230,9 +230,11 @@ class GravityCompensator(ArmNode):
     def _set_payload(self, request: Any, response: Any) -> None:
         centre = [request.centre.x, request.centre.y, request.centre.z]
         changes = _payload_parameters(request.mass, centre, request.inertia, request.frame)
-        result = self.set_parameters_atomically(changes)
+        before, result = self._loaded, self.set_parameters_atomically(changes)
         if not result.successful:
             raise KinematicsError(result.reason)
+        if self.ready and self._loaded is before:  # It may have been set aside as not there.
+            self._use_payload(self._bare, blend=True)
         response.success = True
 
 

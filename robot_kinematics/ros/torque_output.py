@@ -14,6 +14,7 @@ from ..errors import KinematicsError
 from ..model import Arm
 from .arm_node import ArmNode
 from .base_node import LOG_PERIOD, Port
+from .controller_joints import ControllerJoints
 from .messages import doubles
 from .parameters import Parameter
 from .qos import LATCHED
@@ -23,7 +24,13 @@ _WATCH_PERIOD = 0.01  # s
 _SLOWEST = 0.035  # s between states, assumed until that is measured
 _LATE = 0.5  # s by which a trajectory's stamp may have passed
 _FAREWELLS = 20  # how often the last torque is sent, in case one message is lost
-_ALARMS = (TorqueStatus.ABORTED, TorqueStatus.UNBALANCED, TorqueStatus.BLIND)
+_DISCOVERY = 1.0  # s after a subscriber is seen in which its parameters may yet be found
+_ALARMS = (
+    TorqueStatus.ABORTED,
+    TorqueStatus.UNBALANCED,
+    TorqueStatus.WRONG_PAYLOAD,
+    TorqueStatus.BLIND,
+)
 _EACH = "one number, or one a joint from base to tip"
 
 
@@ -73,11 +80,13 @@ class TorqueOutput:
                 "effort_topic needs effort_joints: copy the `joints` list of that controller"
             )
         self._commands = node.advertise(Float64MultiArray, self._settings["effort_topic"])
+        self._receiver = ControllerJoints(node, self._commands)
         self._statuses = node.advertise(String, "~/status", LATCHED)
         node.subscribe(JointTrajectory, "~/joint_trajectory", self._on_trajectory)
         node.every(_WATCH_PERIOD, self._watch, wall=True)
         self.controller: TorqueController | None = None
-        self.problem = ""  #: why nothing is commanded
+        self._unfit = ""  # why there is no controller
+        self._heard_since: float | None = None
         self._message = Float64MultiArray()
         self._order: list[int] = []
         self._status: TorqueStatus | None = None
@@ -90,6 +99,22 @@ class TorqueOutput:
     @property
     def engaged(self) -> bool:
         return self.controller is not None and self.controller.last is not None
+
+    def problem(self) -> str:
+        """What commanding waits for, or nothing."""
+        if self.engaged or self._unfit:
+            return self._unfit
+        topic, now = self._commands.topic_name, time.monotonic()
+        receiver = self._receiver
+        pending = receiver.pending()
+        if not self._commands.get_subscription_count():
+            self._heard_since = None
+            return f"a subscriber to {topic}; load the effort controller, and leave it inactive"
+        self._heard_since = self._heard_since or now
+        known = receiver.answered and receiver.names
+        if pending or (not known and now - self._heard_since < _DISCOVERY):
+            return f"the joints parameter of the controller behind {topic}"
+        return self._mismatch()
 
     def check(self, arm: Arm) -> None:
         joint_columns(arm, self._settings["effort_joints"], "effort_joints")
@@ -117,9 +142,9 @@ class TorqueOutput:
                 ramp_time=settings["ramp_time"],
             )
         except KinematicsError as error:
-            self.problem = f"a model and settings that it may command with: {error}"
+            self._unfit = f"a model and settings that it may command with: {error}"
             return
-        self.problem = ""
+        self._unfit = ""
         self._order = [arm.joint_names.index(name) for name in settings["effort_joints"]]
         self.use(arm, loaded, blend=False)
 
@@ -132,7 +157,7 @@ class TorqueOutput:
     def step(self, q: Array, qd: Array, effort: Array | None) -> None:
         """Send the torques for a fresh state."""
         controller, now = self.controller, self._node.now()
-        if not controller or (self._farewells is not None and not self.engaged):
+        if not controller or (not self.engaged and (self._farewells is not None or self.problem())):
             return
         dt = max(now - self._sent, 0.0) if self.engaged else 0.0
         self._send(controller.step(q, qd, dt, effort), now)
@@ -161,10 +186,29 @@ class TorqueOutput:
         arm = arm.with_limits(max_effort=efforts) if efforts else arm
         return arm.with_rotor_inertia(rotors) if rotors else arm
 
+    def _mismatch(self) -> str:
+        topic, theirs = self._commands.topic_name, self._receiver.names
+        if (interface := self._receiver.interface) in ("position", "velocity"):
+            return f"effort_topic to be an effort controller's: {topic} takes a {interface}"
+        if theirs and theirs != tuple(self._settings["effort_joints"]):
+            listed = ", ".join(theirs)
+            return f"effort_joints to match the controller behind {topic}, which has {listed}"
+        return ""
+
+    def _follow_receiver(self, arm: Arm) -> None:
+        """A controller that comes while torques flow gets them in its own order."""
+        self._receiver.refresh()
+        names = self._receiver.names or self._settings["effort_joints"]
+        if sorted(names) == sorted(arm.joint_names):
+            self._order = [arm.joint_names.index(name) for name in names]
+        if mismatch := self._mismatch():
+            self._warn(f"torques are still being sent, but a restart will need {mismatch}")
+
     def _watch(self) -> None:
         """Overdue twice running, so that a stall of our own lets the waiting states in first."""
         if not (self.controller and self.engaged):
             return
+        self._follow_receiver(self.controller.arm)
         now, before = self._node.now(), self._overdue
         self._overdue = not 0 <= now - self._stepped <= self._settings["effort_timeout"]
         if self._overdue and before:
