@@ -193,7 +193,7 @@ def eliminate(
         if not abs(off) < _NEARLY_REAL:
             continue
         angle = 2.0 * math.atan(real[root]) + off
-        angles = (angle, *_wrist_angles(P, angle))
+        angles = (angle,) + _wrist_angles(P, angle)
         T = IDENTITY
         for k in range(2, 5):
             x[k] = _position(angles[k - 2], slides[k])

@@ -55,9 +55,10 @@ def solve_ik_all(
     if spare is None and not (turns or position_only):  # The short way for one target.
         solver = solver_for(arm, frame)
         target = as_floats("T_base_tip", T_base_tip)
-        state = solver.zero if seed is None else as_floats("seed", seed)
-        if target.shape == (4, 4) and state.shape == solver.zero.shape and not solver.spare:
-            return solver.solve(target, state, bool(within_limits))
+        if target.shape == (4, 4) and not solver.spare:
+            state = solver.zero if seed is None else joint_vectors(arm, "seed", seed)
+            if state.ndim == 1:
+                return solver.solve(target, state, bool(within_limits))
     branches = ik_branches(
         arm,
         T_base_tip,
