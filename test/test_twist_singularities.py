@@ -93,6 +93,21 @@ def test_a_straight_arm_pushed_outward_stays_still_and_says_why():
     assert jog.position([0, 0])[0] - jog.position()[0] > 0.03
 
 
+def test_a_long_tool_is_not_tilted_to_reach_past_the_edge():
+    arm = rk.load("ur5e").with_frame("tcp", xyz=(0, 0, 0.5), tip=True)
+    jog = Jog(arm, [0, -0.1, 0.06, -1.53, -1.57, 0])
+    start = jog.pose()
+    jog.run(0.1 * X, 2)
+    assert jog.last.status is S.SINGULARITY
+    assert np.linalg.norm(turn_between(start, jog.pose())) < 0.02
+
+
+@needs_shared
+def test_a_push_into_two_singularities_at_once_does_not_sway_the_arm():
+    jog = Jog(shared_arm("mycobot280"), np.zeros(6))
+    assert reversals(jog.run(0.05 * Z, 6)[200:], jog.dt) <= 1
+
+
 def test_only_the_lost_direction_is_damped():
     jog = Jog("ur5e", [0, -0.6, 0.03, -1, -1.57, 0])
     J = rk.jacobian(jog.arm, jog.q) / np.repeat([jog.arm.length, 1], 3)[:, None]

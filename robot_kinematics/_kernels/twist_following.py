@@ -15,6 +15,7 @@ from .twist_layout import (
     MAX_LAG,
     NOISE,
     OUTPUT,
+    OUTPUT_QD,
     PERIOD,
     PLANES,
     QD,
@@ -50,6 +51,7 @@ def start_at(memory: Pointer, q: Pointer) -> None:
     for index in (Q, OUTPUT, LOW, HIGH):
         assign(plane(memory, index), q, 1.0, n)
     clear(plane(memory, QD), n)
+    clear(plane(memory, OUTPUT_QD), n)
     clear(plane(memory, WAY_OUT), n * (PLANES - WAY_OUT + int(memory[WINDOW])))
 
 

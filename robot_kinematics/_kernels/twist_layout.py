@@ -1,6 +1,6 @@
 """Where things are in a twist controller's `memory`, the one float array that it keeps.
 
-    settings | state | planes of one number a joint | a plane for each velocity being averaged
+    settings | state | planes of one number a joint | one for each velocity being averaged | model
 
 Inside the law, lengths count in arm lengths, so a twist and a Jacobian have no dimension.
 """
@@ -42,22 +42,25 @@ OVERRUN = 54  # s that the last velocity held for, beyond its period
 BLOCKED = 55  # 6 numbers: the direction of the last command that met a limit or an obstacle
 BLOCKED_BY = 61  # the status then
 CEILING = 62  # the joint speed that this command has regained since
-TURNING = 63  # 1 if the last twist was a pure turn, down to 0 if it clearly was not
-HEARD = 64  # whether READING is set; a reset keeps it
-HEADER = 65
+WAS_SINGULAR = 63  # whether the next is set
+LEFT_VECTORS = 64  # 36 numbers: the last cycle's U^T, which the next SVD starts from
+TURNING = 100  # 1 if the last twist was a pure turn, down to 0 if it clearly was not
+HEARD = 101  # whether READING is set; a reset keeps it
+MODEL = 102  # where the packed model begins
+HEADER = 103
 FOLLOWING, BRAKING, RETURNING, WAITING = range(4)
 
 # Planes, in radians or metres.
 LOWER, UPPER, VELOCITY, ACCELERATION, UNIT, TOLERANCE, WRAPS = range(7)
 Q, QD = 7, 8  # the plan, whose average is the output
-OUTPUT = 9
-READING = 10  # with whole turns added where it wrapped
-TURNS = 11  # what was added
-LOW, HIGH = 12, 13  # the range of recent outputs, where a lagging arm may be
-GOAL = 14  # where the output returns to after a stall
-WAY_OUT = 15  # dimensionless: the motion that leads out of a singularity
-LEAD = 16  # dimensionless: the last cycle's joint lead, without that
-PLANES = 17
+OUTPUT, OUTPUT_QD = 9, 10
+READING = 11  # with whole turns added where it wrapped
+TURNS = 12  # what was added
+LOW, HIGH = 13, 14  # the range of recent outputs, where a lagging arm may be
+GOAL = 15  # where the output returns to after a stall
+WAY_OUT = 16  # dimensionless: the motion that leads out of a singularity
+LEAD = 17  # dimensionless: the last cycle's joint lead, without that
+PLANES = 18
 
 # Commands.
 TWIST, POSE, JOG, BLIND = range(4)  # BLIND is a twist with no readings

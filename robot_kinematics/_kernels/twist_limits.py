@@ -14,6 +14,7 @@ from .twist_layout import (
     JOINTS,
     LOWER,
     OUTPUT,
+    OUTPUT_QD,
     PERIOD,
     PLANES,
     QD,
@@ -146,14 +147,14 @@ def advance(memory: Pointer, velocity: Pointer) -> None:
 
 
 @kernel
-def write_output(memory: Pointer, q: Pointer, qd: Pointer) -> bool:
+def write_output(memory: Pointer) -> bool:
     """The mean of the plan over the window. Returns whether it moves.
 
     A mean keeps the plan's position, velocity and acceleration limits, and over a time T it bounds
     jerk by 2 a / T.
     """
     n, window, slot = int(memory[JOINTS]), int(memory[WINDOW]), int(memory[SLOT])
-    past = plane(memory, PLANES)
+    q, qd, past = plane(memory, OUTPUT), plane(memory, OUTPUT_QD), plane(memory, PLANES)
     assign(at(past, slot * n), plane(memory, QD), 1.0, n)
     slot = slot + 1 if slot + 1 < window else 0
     memory[SLOT] = slot
@@ -165,6 +166,6 @@ def write_output(memory: Pointer, q: Pointer, qd: Pointer) -> bool:
             total += velocity
             behind += k * velocity
         qd[j] = total * weight
-        q[j] = plane(memory, OUTPUT)[j] = plane(memory, Q)[j] - behind * weight * memory[PERIOD]
+        q[j] = plane(memory, Q)[j] - behind * weight * memory[PERIOD]
         moves |= total != 0.0
     return moves

@@ -6,7 +6,7 @@ arm brakes and stops just short of it, so the elbow never flips. Leaving needs n
 goes at a speed that does not shrink with s.
 """
 
-from .compiler import kernel
+from .compiler import inline, kernel
 from .primitives import Pointer, at, sqrt, stack
 from .twist_geometry import Chain, add_gradient, add_to, assign, clear, clip, inner, tool_motion
 from .twist_layout import APPROACH, LEAD, PERIOD, THRESHOLD, TURNING, UNIT, WAY_OUT, plane
@@ -15,7 +15,8 @@ from .twist_task import Task, is_weak, keep_controlled
 from .twist_way_out import LOST, calming_time, damped, longest_lead, take_way_out
 
 _FOLD = 0.012  # |h| at which a singularity begins to count as a fold; at twice this it does fully
-_WRIST = 0.3  # the least angular part of a weak direction that can stand in for all of it
+_WRIST = 0.1  # the least angular part of a weak direction that can stand in for all of it
+_LEAK = 8.0  # 1/s
 _STANDOFF = 0.04  # rad from a fold
 _FOLD_USED = 0.35  # the share of the way to a fold that a planned stop may take
 _REMEMBERED = 0.03  # the error across the command that is made good once the arm can
@@ -33,14 +34,24 @@ def _fitting(memory: Pointer, d: Pointer, v: Pointer, c: float, n: int) -> float
     return share * c
 
 
-@kernel
-def _given_up(memory: Pointer, u: Pointer, w: Pointer) -> None:
-    """Set w, with w . u = 1: what the tool gives up for each unit of error along the weak u.
+@inline
+def _foldness(h: float) -> float:
+    return clip(abs(h) / _FOLD - 1.0, 0.0, 1.0)
 
-    That is u itself, but a pure turn gives up only turning, so that the tool point stays put.
+
+@kernel
+def _given_up(memory: Pointer, chain: Chain, task: Task, i: int, w: Pointer) -> None:
+    """Set w, with w . u = 1: what the tool gives up for each unit of error along the weak u_i.
+
+    That is u itself at a fold, where tilting the tool to reach further would be a surprise. At a
+    wrist, and in a pure turn, it is orientation alone, so that the tool point keeps its line.
     """
-    angular = inner(at(u, 3), at(u, 3), 3)
-    share = memory[TURNING] * clip(angular / _WRIST**2 - 1.0, 0.0, 1.0)
+    u, motion = at(task.X, 6 * i), stack(0.0, 12)
+    tool_motion(chain, at(task.A, i * task.dof), motion, at(motion, 6))
+    h, angular = inner(u, at(motion, 6), 6) / task.squares[i], inner(at(u, 3), at(u, 3), 3)
+    trust = min(1.0, sqrt(task.squares[i]) / (LOST * memory[THRESHOLD]))
+    wrist = trust * (1.0 - _foldness(h)) * clip(angular / _WRIST**2 - 1.0, 0.0, 1.0)
+    share = max(wrist, memory[TURNING] * clip(angular / (3.0 * _WRIST) ** 2 - 1.0, 0.0, 1.0))
     assign(w, u, 1.0 - share, 6)
     add_to(at(w, 3), at(u, 3), share / (angular + 1e-100), 3)
 
@@ -64,12 +75,15 @@ def _joint_lead(
     regular, v, slope = stack(0.0, n), stack(0.0, n), stack(0.0, n)
     clear(regular, n)
     clear(excess, 6)
-    w, rest = stack(0.0, 6), stack(0.0, 6)
+    given_up, rest = stack(0.0, 36), stack(0.0, 6)
     assign(rest, e, 1.0, 6)
+    lacking = 0.0
     for i in range(task.rank):
         if is_weak(task, i, threshold):
-            _given_up(memory, at(task.X, 6 * i), w)
+            w = at(given_up, 6 * i)
+            _given_up(memory, chain, task, i, w)
             lack = 1.0 - sqrt(task.squares[i]) / threshold
+            lacking += lack
             add_to(rest, w, -lack * inner(at(task.X, 6 * i), e, 6), 6)
     for i in range(task.rank):
         if not is_weak(task, i, threshold):
@@ -93,7 +107,7 @@ def _joint_lead(
         clear(slope, n)
         add_gradient(chain, u, v, 1.0, slope)
         h = inner(slope, v, n)
-        fold = clip(abs(h) / _FOLD - 1.0, 0.0, 1.0)
+        fold = _foldness(h)
         standoff = max(abs(h) * _STANDOFF, 1.2 * fold * LOST * threshold)
         spare = _FOLD_USED * max(s - standoff, 0.0) * relax
         spare += fold * inner(slope, regular, n)
@@ -107,15 +121,18 @@ def _joint_lead(
         c = _fitting(memory, regular, v, trust * c, n)
         moving = abs(c) + (1.0 - trust) * leaving if c * wanted >= 0.0 else 0.0
         unused = error * (1.0 - min(moving / abs(wanted), 1.0)) if wanted != 0.0 else 0.0
-        _given_up(memory, u, w)
+        w = at(given_up, 6 * i)
         if stopped and h * wanted < 0.0:
             add_to(excess, w, fold * unused, 6)
             unused *= 1.0 - fold
         edge = max(edge, fold)
         # Error along the command is wind-up. Error across it is drift, to be made good later.
         size = inner(w, w, 6)
-        kept = _REMEMBERED * max(0.0, 1.0 - 4.0 * inner(u, direction, 6) ** 2 * size) / sqrt(size)
-        add_to(excess, w, unused - clip(unused, -kept, kept), 6)
+        kept = _REMEMBERED * max(0.0, 1.0 - 4.0 * inner(w, direction, 6) ** 2 / size) / sqrt(size)
+        # With another direction weak too, errors feed each other and would sway the arm.
+        leak = min(1.0, _LEAK * dt * max(lacking - 1.0 + s / threshold, 0.0))
+        add_to(excess, w, unused - (1.0 - leak) * clip(unused, -kept, kept), 6)
+        add_to(excess, w, leak * error * min(moving / (abs(wanted) + 1e-100), 1.0), 6)
     return edge
 
 

@@ -33,10 +33,10 @@ from .twist_layout import (
     JOG,
     JOINTS,
     LEAD,
+    MODEL,
     MOVED,
     NOT_FOLLOWING,
     OK,
-    OUTPUT,
     OVERRUN,
     PERIOD,
     POSE,
@@ -73,6 +73,7 @@ from .twist_rates import Obstacles, allowed_rate
 from .twist_target import speed_ratio
 from .vectors import IDENTITY, is_rotation, load_matrix, load_vector
 
+_PURSUE = -2
 _FEELER = 2e-4  # rad that the output waits ahead of a stalled arm, to see when it follows again
 
 
@@ -148,6 +149,7 @@ def _steer(
     obstacles: Obstacles,
     velocity: Pointer,
 ) -> int:
+    """Set `velocity` and return the status, or return _PURSUE to leave both to that law."""
     if memory[STALL] == WAITING and (
         not active or (kind == TWIST and inner(command, at(memory, STALLED_COMMAND), 6) < 0.0)
     ):
@@ -165,7 +167,7 @@ def _steer(
     else:
         memory[TIME_LEFT] = max(memory[TIME_LEFT] - memory[PERIOD], 0.0)
     if memory[TIME_LEFT] > 0.0:
-        return pursue(model, memory, POSE if kind == POSE else TWIST, command, obstacles, velocity)
+        return _PURSUE
     memory[HAS_TARGET] = 0.0
     clear(plane(memory, WAY_OUT), int(model[DOF]))
     clear(plane(memory, LEAD), int(model[DOF]))
@@ -174,19 +176,13 @@ def _steer(
     return OK
 
 
-@entry("f8[::1], f8[::1], i8, f8[::1], f8[::1], f8[::1], f8[::1], f8[::1]")
+@entry("f8[::1], i8, f8[::1], f8[::1], f8[::1]")
 def step(
-    packed: np.ndarray,
-    kept: np.ndarray,
-    kind: int,
-    measured: np.ndarray,
-    given: np.ndarray,
-    rows: np.ndarray,
-    q: np.ndarray,
-    qd: np.ndarray,
+    kept: np.ndarray, kind: int, measured: np.ndarray, given: np.ndarray, rows: np.ndarray
 ) -> int:
-    """Write the next q and qd, and return the status. Bad input changes nothing."""
-    model, memory, command = pointer(packed), pointer(kept), pointer(given)
+    """Set the OUTPUT and OUTPUT_QD planes, and return the status. Bad input changes nothing."""
+    memory, command = pointer(kept), pointer(given)
+    model = at(memory, int(memory[MODEL]))
     n = int(model[DOF])
     size = 16 if kind == POSE else n if kind == JOG else 6
     if len(measured) != n or len(given) != size:
@@ -207,8 +203,6 @@ def step(
     verdict, joint = (AS_EXPECTED, 0) if kind == BLIND else watch(memory, pointer(measured))
     if verdict == ELSEWHERE and memory[STARTED]:
         start_at(memory, plane(memory, READING))
-        assign(pointer(q), plane(memory, OUTPUT), 1.0, n)
-        clear(pointer(qd), n)
         memory[REST_TIME] = memory[PERIOD]
         return MOVED + STATUSES * joint
     if not memory[STARTED]:
@@ -220,6 +214,8 @@ def step(
     add_to(plane(memory, Q), plane(memory, QD), memory[OVERRUN], n)
     obstacles = Obstacles(pointer(rows), len(rows) // (n + GRADIENT), model[LENGTH])
     status = _steer(model, memory, kind, command, active, obstacles, velocity)
+    if status == _PURSUE:  # Each level of calls would compile that large kernel once more.
+        status = pursue(model, memory, kind, command, obstacles, velocity)
     memory[OVERRUN] = 0.0
     row = overrun_row(memory, obstacles.rows, obstacles.size, velocity) if obstacles.size else -1
     if row >= 0 or not usable(velocity, n):
@@ -228,6 +224,6 @@ def step(
         memory[HAS_TARGET] = 0.0
         status = COLLISION + STATUSES * row if row >= 0 else status
     advance(memory, velocity)
-    moves = write_output(memory, pointer(q), pointer(qd))
+    moves = write_output(memory)
     memory[REST_TIME] = 0.0 if moves else memory[REST_TIME] + memory[PERIOD]
     return IDLE if status == OK and not (moves or active or memory[TIME_LEFT]) else status

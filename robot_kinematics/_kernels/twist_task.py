@@ -11,7 +11,7 @@ from .compiler import inline, kernel
 from .primitives import Pointer, at, sqrt, stack
 from .svd import orthogonalise_rows
 from .twist_geometry import Chain, add_to, assign, clear, inner, largest_at, tool_motion
-from .twist_layout import FREE, RANK, THRESHOLD, TIER_RANKS, TIERS
+from .twist_layout import FREE, LEFT_VECTORS, THRESHOLD, TIER_RANKS, TIERS, WAS_SINGULAR
 from .twist_target import drop_tier
 from .vectors import Rotation, store_vector
 
@@ -102,15 +102,18 @@ def factor_task(memory: Pointer, chain: Chain, axes: Rotation, task: Task) -> fl
             _keep_best(chain, task, chosen, count, kept)
         chosen += kept
     least = memory[THRESHOLD] ** 2
-    if _gram_schmidt(chain, task, int(memory[RANK])) * least < 1.0:
+    if not memory[WAS_SINGULAR] and _gram_schmidt(chain, task, task.rank) * least < 1.0:
         return memory[THRESHOLD]
-    assign(task.X, task.B, 1.0, 36)
+    warm = memory[WAS_SINGULAR] != 0.0 and task.rank == 6
+    assign(task.X, at(memory, LEFT_VECTORS) if warm else task.B, 1.0, 36)
     _rows_times_jacobian(chain, task.X, task.rank, task.A)
     orthogonalise_rows(task.A, task.dof, task.X, 6)
     for i in range(task.rank):
         a = at(task.A, i * task.dof)
         task.squares[i] = inner(a, a, task.dof) + 1e-24
         least = min(least, task.squares[i])
+    assign(at(memory, LEFT_VECTORS), task.X, 1.0, 36)
+    memory[WAS_SINGULAR] = least < memory[THRESHOLD] ** 2 and task.rank == 6
     return min(sqrt(least), memory[THRESHOLD])
 
 

@@ -48,7 +48,7 @@ def _find_way_out(memory: Pointer, chain: Chain, task: Task, u: Pointer, best: P
     n, lost = task.dof, LOST * memory[THRESHOLD]
     v, slope, turn, motion = stack(0.0, n), stack(0.0, n), stack(0.0, n), stack(0.0, 12)
     clear(best, n)
-    before, best_rank = plane(memory, WAY_OUT), 0.0
+    before, best_rank, lowest, highest = plane(memory, WAY_OUT), 0.0, 0.0, 0.0
     for j in range(n):
         clear(v, n)
         v[j] = 1.0
@@ -59,6 +59,7 @@ def _find_way_out(memory: Pointer, chain: Chain, task: Task, u: Pointer, best: P
         clear(slope, n)
         add_gradient(chain, u, v, 1.0, slope)
         h, opened = inner(slope, v, n), inner(slope, slope, n)
+        lowest, highest = min(lowest, h), max(highest, h)
         remove_tool_motion(task, slope, lost)
         opened -= inner(slope, slope, n)
         if opened < _CURVED**2:  # It may take a bent elbow before the wrist can turn at all.
@@ -82,6 +83,8 @@ def _find_way_out(memory: Pointer, chain: Chain, task: Task, u: Pointer, best: P
             if rank > best_rank:
                 best_rank = rank
                 assign(best, v, sign * clip(score / (0.2 * _CURVED) - 0.2, 0.0, 1.0), n)
+    # There is no way out of the workspace, however the other joints turn.
+    assign(best, best, clip(1.5 + (lowest + 4.0 * highest) / _CURVED, 0.0, 1.0), n)
 
 
 @kernel

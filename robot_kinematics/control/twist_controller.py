@@ -1,10 +1,10 @@
 """`TwistController`: from tool twists, poses or joint jogs to joint commands within every limit."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy import ascontiguousarray, empty
+from numpy import ascontiguousarray
 from numpy.typing import ArrayLike
 
 from .._kernels import twist_layout as layout
@@ -19,7 +19,7 @@ from ..motion_limits import motion_limit
 from ..singularity import SINGULAR_THRESHOLD
 from ..spatial import check_transform
 from .obstacle_rows import ObstacleRows
-from .twist_settings import axis_tiers, new_memory, tier_ranks
+from .twist_settings import axis_tiers, new_memory, planes_of, tier_ranks
 from .twist_status import TwistStatus, TwistStep, status_table
 
 if TYPE_CHECKING:
@@ -99,10 +99,10 @@ class TwistController:
         memory[layout.TIERS : layout.TIERS + 6] = self._tiers
         self._ranks: dict[str | None, list[int]] = {}
         self.set_frames(expressed_in, about)
-        self._planes = memory[layout.HEADER :].reshape(-1, arm.dof)
+        self._view_memory()
         self._statuses = status_table(arm.joint_names)
         self._bodies = "two bodies"
-        self._packed, self._dof = arm.packed, arm.dof
+        self._dof = arm.dof
         self.set_collisions(collisions, collision_margin)
         self._run(TWIST, np.zeros(arm.dof), np.zeros(6))  # Compile now, not in the caller's loop.
         memory[layout.HEARD] = 0.0
@@ -110,6 +110,15 @@ class TwistController:
 
     def step(self, q_measured: ArrayLike, twist: ArrayLike) -> TwistStep:
         """Move the tool by `twist`, (v, w) in m/s and rad/s. A zero twist brakes and holds."""
+        try:  # The common case, with no further call: those would be a tenth of the time.
+            measured, given = ascontiguousarray(q_measured, FLOAT), ascontiguousarray(twist, FLOAT)
+        except (TypeError, ValueError, OverflowError):
+            return self._run(TWIST, q_measured, twist)
+        if self._obstacles is None and measured.ndim == 1 == given.ndim:
+            code = step.call(self._memory, TWIST, measured, given, _NO_ROWS)
+            if code >= 0:
+                status, cause = self._statuses.get(code) or (TwistStatus.COLLISION, self._bodies)
+                return _new(TwistStep, (self._copy_q(), self._copy_qd(), status, cause))
         return self._run(TWIST, q_measured, twist)
 
     def step_to_pose(self, q_measured: ArrayLike, T_base_tip: ArrayLike) -> TwistStep:
@@ -154,6 +163,18 @@ class TwistController:
         self._obstacles = rows or None
         self.collisions, self.collision_margin = collisions, margin
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A copy has memory of its own, which the views must follow."""
+        self.__dict__.update(state)
+        self._view_memory()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if not name.startswith("_copy")}
+
+    def _view_memory(self) -> None:
+        self._planes = planes = planes_of(self._memory)
+        self._copy_q, self._copy_qd = planes[layout.OUTPUT].copy, planes[layout.OUTPUT_QD].copy
+
     def _run(self, kind: int, q_measured: ArrayLike, command: ArrayLike) -> TwistStep:
         try:
             measured, given = (
@@ -165,9 +186,9 @@ class TwistController:
         if kind == POSE:
             given = given.reshape(-1) if given.shape == (4, 4) else _NO_ROWS
         if measured.ndim == 1 == given.ndim:
-            q, qd = empty(self._dof), empty(self._dof)
             rows = _NO_ROWS if self._obstacles is None else self._rows(self._obstacles, measured)
-            code = step.call(self._packed, self._memory, kind, measured, given, rows, q, qd)
+            code = step.call(self._memory, kind, measured, given, rows)
+            q, qd = self._copy_q(), self._copy_qd()
             if outcome := self._statuses.get(code):
                 return _new(TwistStep, (q, qd, outcome[0], outcome[1]))
             if code >= 0:

@@ -18,6 +18,11 @@ _INSIDE = 1 - 1e-6  # so that rounding never shows as a limit passed
 _RANK_TOLERANCE = 2e-3  # a direction that is this weak nearly everywhere is a rounded angle
 
 
+def planes_of(memory: Array) -> Array:
+    """A view of the numbers that are kept for each joint."""
+    return memory[layout.HEADER : int(memory[layout.MODEL])].reshape(-1, int(memory[layout.JOINTS]))
+
+
 def new_memory(
     arm: Arm,
     period: float,
@@ -31,10 +36,12 @@ def new_memory(
     # Averaging over a time T turns a reversal of the acceleration a into a jerk of 2 a / T.
     needed = min(float(np.max(2 * acceleration / jerk)), _LONGEST_WINDOW)
     window = max(1, math.ceil(needed / period - 1e-9))
-    memory = np.zeros(layout.HEADER + (layout.PLANES + window) * arm.dof)
+    size = layout.HEADER + (layout.PLANES + window) * arm.dof
+    memory = np.concatenate([np.zeros(size), arm.packed])
+    memory[layout.MODEL] = size
     memory[[layout.JOINTS, layout.PERIOD, layout.WINDOW]] = arm.dof, period, window
     slides = sliders(arm)
-    planes = memory[layout.HEADER :].reshape(-1, arm.dof)
+    planes = planes_of(memory)
     planes[layout.UNIT] = np.where(slides, arm.length, 1.0)
     small = np.where(slides, 0.2 * min(arm.length, 1.0), 1.0)  # metres that are like a radian
     margin = np.minimum(limit_margin * small, 0.05 * (arm.upper - arm.lower))
