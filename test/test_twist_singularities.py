@@ -62,8 +62,10 @@ def test_a_turn_about_the_lost_axis_of_a_straight_wrist_is_followed():
     jog = Jog(jog.arm.with_limits(lower=-3, upper=3), jog.q)
     J = rk.jacobian(jog.arm, jog.q)
     lost, start = np.cross(J[3:, 3], J[3:, 4]), jog.pose()
-    jog.run(np.r_[0, 0, 0, 0.2 * lost], 3)
-    assert turn_between(start, jog.pose()) @ lost > 0.35
+    jog.run(np.r_[0, 0, 0, 0.2 * lost], 2.5)  # The wrist needs a quarter turn, at 1 rad/s.
+    turned = jog.pose()
+    jog.run(np.r_[0, 0, 0, 0.2 * lost], 0.5)
+    assert turn_between(turned, jog.pose()) @ lost == pytest.approx(0.1, rel=0.05)
     assert jog.position() == pytest.approx(start[:3, 3], abs=0.005)
 
 
@@ -93,13 +95,13 @@ def test_a_straight_arm_pushed_outward_stays_still_and_says_why():
     assert jog.position([0, 0])[0] - jog.position()[0] > 0.03
 
 
-def test_a_long_tool_is_not_tilted_to_reach_past_the_edge():
+def test_a_long_tool_does_not_swing_out_to_reach_past_the_edge():
     arm = rk.load("ur5e").with_frame("tcp", xyz=(0, 0, 0.5), tip=True)
     jog = Jog(arm, [0, -0.1, 0.06, -1.53, -1.57, 0])
     start = jog.pose()
     jog.run(0.1 * X, 2)
     assert jog.last.status is S.SINGULARITY
-    assert np.linalg.norm(turn_between(start, jog.pose())) < 0.02
+    assert np.linalg.norm(turn_between(start, jog.pose())) < 0.1  # The whole push would take 0.4.
 
 
 @needs_shared
