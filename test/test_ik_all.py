@@ -179,7 +179,7 @@ def test_position_only(arm):
         np.testing.assert_allclose(rows[0], q, atol=1e-5)
 
 
-@pytest.mark.parametrize("decimals", [16, 7])
+@pytest.mark.parametrize("decimals", [16, 7, 6])
 def test_a_straight_wrist_gives_the_member_nearest_the_seed(decimals):
     arm = rk.load("puma560")
     q = np.array([0.3, -0.4, 0.5, 0.6, 0.0, 0.2])

@@ -7,15 +7,26 @@ the frame (singular values below sqrt(d)) and removes the rest.
 from .branch_sets import AT_LIMIT, fit_turns, short_way, squared_distance
 from .compiler import inline, kernel
 from .descent import factorise, least_step
-from .ik_problem import linearise
-from .layout import DOF
+from .ik_problem import ACCURACY, linearise
+from .layout import DOF, LENGTH
 from .primitives import Pointer, Real, any_less, if_less, splat, sqrt, stack
 
-SINGULAR = 2e-12  # the damping d that tells singular solutions
-_DAMPING = 1e-10  # for sliding, which must not creep back to where a rounded target is met exactly
-_ON_TARGET = 1e-12  # squared error
+_LEAST_DAMPING = 2e-12
+_SLIDING = 50.0  # times the damping: a slide must not creep back to where rounding is met exactly
 _LONGEST_STEP = 1.0
 _STEPS = 60
+
+
+@inline
+def singular_damping(rounding: float) -> float:
+    """d for a target that shows this much `rounding`, which lifts it off an exact singularity."""
+    return max(_LEAST_DAMPING, 1e3 * rounding * rounding)
+
+
+@inline
+def allowed_error(model: Pointer) -> float:
+    """The |e|^2 that keeps an answer within `ACCURACY`, in metres and in radians."""
+    return (ACCURACY / max(model[LENGTH], 1.0)) ** 2
 
 
 @kernel
@@ -39,14 +50,14 @@ def _factorised(
 
 
 @kernel
-def nullity(model: Pointer, problem: Pointer, free: Pointer, q: Pointer) -> Real:
+def nullity(model: Pointer, problem: Pointer, free: Pointer, q: Pointer, d: float) -> Real:
     """The trace of N over the free joints: about the number of ways to move and stay on target.
 
-    Away from a singularity it is about `SINGULAR` over the square of the least singular value.
+    Away from a singularity it is about d over the square of the least singular value.
     """
     dof = int(model[DOF])
     J, e, L, dq = stack(q[0], 6 * dof), stack(q[0], 6), stack(q[0], 36), stack(q[0], dof)
-    _factorised(model, problem, free, q, SINGULAR, J, e, L)
+    _factorised(model, problem, free, q, d, J, e, L)
     trace = splat(0.0, q[0])
     for k in range(dof):
         for i in range(6):
@@ -81,6 +92,7 @@ def slide(
     within_limits: bool,
     q: Pointer,
     share: Real,
+    d: float,
 ) -> None:
     """Move q as near `seed` as it gets while on target and within bounds, where `share` is 1.
 
@@ -91,7 +103,7 @@ def slide(
     J, e, L = stack(q[0], 6 * dof), stack(q[0], 6), stack(q[0], 36)
     trial, dq = stack(q[0], dof), stack(q[0], dof)
     for _ in range(_STEPS):
-        error = after = _factorised(model, problem, free, q, _DAMPING, J, e, L)
+        error = after = _factorised(model, problem, free, q, _SLIDING * d, J, e, L)
         for k in range(dof):
             trial[k] = (seed[k] - q[k]) * free[k]
         length = _null_part(J, dof, L, trial, e, dq)
@@ -101,7 +113,7 @@ def slide(
         for k in range(dof):
             trial[k] = q[k] + share * trial[k]
         for left in range(5, -1, -1):
-            after = _factorised(model, problem, free, trial, _DAMPING, J, e, L)
+            after = _factorised(model, problem, free, trial, _SLIDING * d, J, e, L)
             if left == 0 or not any_less(error + 1e-26, after):
                 break
             least_step(J, dof, L, e, dq)
@@ -112,7 +124,8 @@ def slide(
         for k in range(dof):
             way = way + abs(short_way(model, k, trial[k] - q[k]))
         # A short way proves nothing, as the error beside an isolated solution is small too.
-        allowed = if_less(way, 0.02, 1.1 * error + 1e-25, _ON_TARGET)
+        allowed = if_less(way, 0.02, 1.1 * error + 1e-25, d)
+        allowed = if_less(allowed, allowed_error(model), allowed, allowed_error(model))
         gain = squared_distance(model, q, seed) - squared_distance(model, trial, seed)
         gain = if_less(after, allowed, if_less(beyond, AT_LIMIT, gain * share, 0.0), 0.0)
         for k in range(dof):

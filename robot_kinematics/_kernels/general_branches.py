@@ -26,10 +26,10 @@ from .branch_sets import (
 )
 from .closed_branches import BRANCHES, closed_states
 from .compiler import entry, inline, kernel
-from .continua import SINGULAR, nullity, slide
+from .continua import allowed_error, nullity, singular_damping, slide
 from .descent import descend
 from .elimination import MOST, eliminate
-from .layout import DOF, LENGTH
+from .layout import DOF
 from .loops import (
     FAMILY,
     FRAME,
@@ -45,7 +45,7 @@ from .loops import (
     reals,
 )
 from .primitives import Pointer, any_less, at, if_less, pointer, splat, stack
-from .vectors import Transform, load_matrix
+from .vectors import Transform, dot, load_matrix, subtract
 
 ROOM = 32  # for one target's rows
 HEALTHY = 1e-5
@@ -76,13 +76,14 @@ def _settle(
     within_limits: bool,
     q: Pointer,
     verdict: Pointer,
+    damping: float,
 ) -> bool:
     """Polish states. Sets `verdict` to the squared error (inf for no answer) and 1 if singular.
 
     Returns whether any solution is singular, be it beyond the limits.
     """
     dof = int(model[DOF])
-    allowed = (ik_problem.ACCURACY / max(model[LENGTH], 1.0)) ** 2
+    allowed = allowed_error(model)
     free = stack(q[0], dof)
     for k in range(dof):
         free[k] = 1.0 - plan[HELD + k]
@@ -90,16 +91,16 @@ def _settle(
     for bounded in range(2):  # Again within the limits, if a solution is beyond them by little.
         _bound(model, plan, home, bounded > 0, problem)
         error = descend(model, problem, q, _GOAL, 60, 6.0, False, False)
-        ways = if_less(error, allowed, nullity(model, problem, free, q), 0.0)
+        ways = if_less(error, allowed, nullity(model, problem, free, q, damping), 0.0)
         beyond = if_less(error, allowed, fit_turns(model, home, within_limits, q), math.inf)
         error = if_less(beyond, AT_LIMIT, error, math.inf)
         singular = if_less(0.5, ways, if_less(error, allowed, 1.0, 0.0), 0.0)
         any_singular |= any_less(0.5, ways)
-        cost = if_less(AT_LIMIT, beyond, beyond * beyond * SINGULAR, math.inf)
-        if not any_less(cost, NEAR_LIMIT * (abs(ways) + SINGULAR)):
+        cost = if_less(AT_LIMIT, beyond, beyond * beyond * damping, math.inf)
+        if not any_less(cost, NEAR_LIMIT * (abs(ways) + damping)):
             break
     if any_less(0.0, singular):
-        slide(model, problem, free, seed, home, within_limits, q, singular)
+        slide(model, problem, free, seed, home, within_limits, q, singular, damping)
     verdict[0], verdict[1] = error, singular
     return any_singular
 
@@ -145,6 +146,7 @@ def general_branches(
     model: Pointer,
     plan: Pointer,
     target: Transform,
+    damping: float,
     seed: Pointer,
     within_limits: bool,
     found: Pointer,
@@ -188,7 +190,7 @@ def general_branches(
                     at_home = plan[HELD + k] or (searching and first + lane == 0)
                     block[k * WIDTH + lane] = home[k] if at_home else start[k]
             complete &= not _settle(
-                model, plan, problem, seed, home, within_limits, q, reals(verdict)
+                model, plan, problem, seed, home, within_limits, q, reals(verdict), damping
             )
             for lane in range(min(WIDTH, size - first)):
                 # Beside a singularity a search stalls near the target, short of a known branch.
@@ -223,8 +225,11 @@ def solve(
         good, target, seed = batch_item(pointer(model), targets, seeds, index)
         if not good:
             return BAD_INPUT
+        given = load_matrix(at(pointer(targets), 16 * index))
+        x, y = subtract(given[0], target[0]), subtract(given[1], target[1])
+        damping = singular_damping(math.sqrt(dot(x, x) + dot(y, y)))
         count = general_branches(
-            pointer(model), pointer(plan), target, seed, within_limits, found, notes
+            pointer(model), pointer(plan), target, damping, seed, within_limits, found, notes
         )
         distances, own = at(notes, _DISTANCE), at(pointer(rows), index * room * dof)
         counts[index] = write_nearest(found, distances, count, dof, own, room)
