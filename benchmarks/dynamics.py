@@ -46,7 +46,7 @@ def rivals(model):
 
 def race(ours, peers, count=1, peer_count=1, rounds=15):
     """Microseconds a state: ours, and that of the best peer."""
-    times = best_times({"ours": ours, **dict(enumerate(peers))}, rounds, seconds=0.004)
+    times = best_times({"ours": ours, **dict(enumerate(peers))}, rounds, seconds=0.001)
     return times.pop("ours") * 1e6 / count, min(times.values()) * 1e6 / peer_count
 
 

@@ -20,13 +20,16 @@ def evaluate(
     kernel: StateKernel, arm: Arm, shape: tuple[int, ...], options: tuple[Any, ...], q: ArrayLike
 ) -> Array:
     """A fresh result of `shape` for each state. For kernels with one input."""
+    out, quick = empty(shape), kernel.quick
+    if quick(arm.packed, options, (q,), out):
+        return out
     try:
         state = ascontiguousarray(q, FLOAT)
     except _NOT_NUMBERS:
         return _evaluate_batch(kernel, arm, shape, options, (q,))
     if state.ndim == 1:
-        out = empty(shape)
         if kernel.single.call(arm.packed, options, (state,), out):
+            kernel.quick = kernel.single.call
             return out
     elif state.ndim == 2 and (count := len(state)) < kernel.grain:
         out = empty((count, *shape))
@@ -43,6 +46,9 @@ def evaluate_several(
     *inputs: ArrayLike,
 ) -> Array:
     """As `evaluate`, for several inputs. One of them may serve a whole batch of the others."""
+    out, quick = empty(shape), kernel.quick
+    if quick(arm.packed, options, inputs, out):
+        return out
     arrays: tuple[Array, ...] = ()
     axes = 0  # a bit for each number of axes among the inputs
     try:
@@ -53,8 +59,8 @@ def evaluate_several(
     except _NOT_NUMBERS:
         return _evaluate_batch(kernel, arm, shape, options, inputs)
     if axes == 1 << 1:
-        out = empty(shape)
         if kernel.single.call(arm.packed, options, arrays, out):
+            kernel.quick = kernel.single.call
             return out
     elif axes == 1 << 2 and (count := len(array)) < kernel.grain:
         out = empty((count, *shape))

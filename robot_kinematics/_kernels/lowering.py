@@ -13,7 +13,7 @@ from numba.core import cgutils, types
 from numba.core.typeconv import Conversion
 from numba.extending import lower_builtin, lower_cast, models, register_model, type_callable
 
-from . import primitives
+from . import ndarrays, primitives
 from .primitives import LANES
 
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
@@ -109,9 +109,13 @@ def _pointer(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 
 
 def _pointers(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    view = context.make_array(signature.args[0].dtype)
-    starts = [view(context, builder, a).data for a in cgutils.unpack_tuple(builder, values[0])]
+    starts = [ndarrays.data(builder, a) for a in cgutils.unpack_tuple(builder, values[0])]
     return context.make_tuple(builder, signature.return_type, starts)
+
+
+def _vector_length(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    like = context.make_array(signature.args[1])(context, builder, values[1]).parent
+    return ndarrays.vector_length(builder, values[0], like)
 
 
 def _stack(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -153,10 +157,11 @@ _define(primitives.splat, _splat_type, _splat, _ANY, _ANY)
 _define(primitives.pointer, lambda array: types.CPointer(array.dtype), _pointer, types.Array)
 _define(
     primitives.pointers,
-    lambda arrays: types.UniTuple(types.CPointer(arrays.dtype.dtype), len(arrays)),
+    lambda arrays: types.UniTuple(types.CPointer(types.float64), len(arrays)),
     _pointers,
     types.UniTuple,
 )
+_define(primitives.vector_length, lambda a, b: types.intp, _vector_length, _ANY, types.Array)
 _define(
     primitives.at,
     lambda numbers, offset: numbers,

@@ -22,9 +22,18 @@ def pointer(array: np.ndarray) -> Pointer:
     return array.reshape(-1)
 
 
-def pointers(arrays: tuple[np.ndarray, ...]) -> tuple[Pointer, ...]:
-    """`pointer` of each array."""
-    return tuple(array.reshape(-1) for array in arrays)
+def vector_length(given: Any, like: np.ndarray) -> int:
+    """The length of any Python object that is a contiguous vector of `like`'s class and dtype.
+
+    For all others, -1. `like` must be an argument of the entry.
+    """
+    fits = type(given) is type(like) and given.dtype == like.dtype and given.ndim == 1
+    return len(given) if fits and given.flags.c_contiguous else -1
+
+
+def pointers(vectors: tuple[Any, ...]) -> tuple[Pointer, ...]:
+    """The first element of each of some Python objects that have a `vector_length`."""
+    return vectors
 
 
 def at(numbers: Pointer, offset: int) -> Pointer:

@@ -11,7 +11,7 @@ import numpy as np
 
 from .compiler import COMPILED, Entry, inline, kernel
 from .layout import DOF, LARGEST
-from .primitives import LANES, Pointer, as_lanes, at, pointer, pointers, stack
+from .primitives import LANES, Pointer, as_lanes, at, pointer, pointers, stack, vector_length
 
 PER_JOINT = 0  # as an input's width: one number for each joint
 
@@ -21,6 +21,9 @@ class StateKernel:
 
     A batch's `out` is flat. Both return False if an input has the wrong shape or a number that is
     not usable. `inputs` maps each input's name to its width; `grain` is as in `threads.split`.
+
+    `single` takes any objects as inputs, and returns False unless they are float vectors. `quick`
+    is `single.call` once that is compiled, so that trying it first costs a batch no compiling.
     """
 
     def __init__(
@@ -38,7 +41,9 @@ class StateKernel:
             function.__qualname__ = f"{core.__name__}_{function.__name__}"
         shared = f"f8[::1], Tuple([{options}])"
         result = "f8[" + ":, " * (axes - 1) + "::1]"
-        self.single = Entry(single, f"{shared}, UniTuple(f8[::1], {len(widths)}), {result}")
+        objects = f"UniTuple(Object(object), {len(widths)})"
+        self.single = Entry(single, f"{shared}, {objects}, {result}")
+        self.quick: Callable[..., bool] = lambda *_: False
         self.batch = Entry(
             batch, f"{shared}, UniTuple(f8[:, ::1], {len(widths)}), f8[::1], i8, i8", nogil=True
         )
@@ -63,10 +68,13 @@ def usable(numbers: Pointer, count: int) -> bool:
 def _single(core: Callable[..., None], widths: tuple[int, ...]) -> Callable[..., bool]:
     def single(model: np.ndarray, options: Any, inputs: Any, out: np.ndarray) -> bool:
         for i in range(len(widths)):
-            width = widths[i] or int(model[DOF])
-            if len(inputs[i]) != width or not usable(pointer(inputs[i]), width):
+            if vector_length(inputs[i], model) != (widths[i] or int(model[DOF])):
                 return False
-        core(pointer(model), options, pointer(out), *pointers(inputs))
+        vectors = pointers(inputs)
+        for i in range(len(widths)):
+            if not usable(vectors[i], widths[i] or int(model[DOF])):
+                return False
+        core(pointer(model), options, pointer(out), *vectors)
         return True
 
     return single
