@@ -11,15 +11,18 @@ import rclpy
 from geometry_msgs.msg import PoseStamped
 from graph import Graph
 from sensor_msgs.msg import JointState
+from std_msgs.msg import Float64MultiArray
+from std_srvs.srv import Trigger
 
 import robot_kinematics as rk
-from robot_kinematics.ros.environment import isolate
+from robot_kinematics.ros.environment import isolate, use_interfaces
+from robot_kinematics.ros.messages import write_pose
 
 from .timing import print_table
 
 ARM = rk.load("ur5e")
 PERIOD = 0.001
-TURNS, EACH = 5, 1000
+TURNS, EACH = 4, 1000
 
 
 def cpu_seconds(process):
@@ -63,23 +66,64 @@ def measure(trips):
         yield name, median * 1e6, p99 * 1e6, f"{median / floor:.2f}x", 100 * np.mean(loads[name])
 
 
+def service_trip(graph, kind, name, request):
+    """A function that calls a service and waits for the answer."""
+    answer = graph.call(kind, name, request)
+    assert kind is Trigger or answer.success, answer.message
+    client = graph.node.create_client(kind, name)
+    graph.wait(client.service_is_ready)
+
+    def trip():
+        future = client.call_async(request)
+        while not future.done():
+            graph.executor.spin_once()
+
+    return trip
+
+
+def topic_trips(graph, echo):
+    yield "empty node", (echo, topic_trip(graph, "echo", PoseStamped, "out"))
+    for name, node, kind in (
+        ("pose", "pose_publisher", PoseStamped),
+        ("jacobian", "pose_publisher", Float64MultiArray),
+        ("torques", "gravity_compensator", JointState),
+    ):
+        process = graph.spawn(node, f"/{name}", subprocess.DEVNULL, model="ur5e")
+        yield name, (process, topic_trip(graph, name, kind, f"{node}/{name}"))
+
+
+def service_trips(graph, echo):
+    from robot_kinematics_interfaces import srv
+
+    yield "empty node", (echo, service_trip(graph, Trigger, "echo/call", Trigger.Request()))
+    server = graph.spawn("ik_server", "", subprocess.DEVNULL, model="ur5e")
+    q = np.array([0.0, -1.2, 1.4, -1.8, -1.6, 0.0])
+    state = JointState(name=list(ARM.joint_names), position=q.tolist())
+    target = PoseStamped()
+    write_pose(rk.forward_kinematics(ARM, q + 0.1), target.pose)
+    for name, kind, fields in (
+        ("solve_ik", srv.SolveIK, {"target": target, "seed": state}),
+        ("solve_ik_all", srv.SolveIKAll, {"target": target, "seed": state}),
+        ("get_pose", srv.GetPose, {"joint_state": state}),
+        ("get_jacobian", srv.GetJacobian, {"joint_state": state}),
+    ):
+        yield name, (server, service_trip(graph, kind, f"ik_server/{name}", kind.Request(**fields)))
+
+
 def main():
     isolate()
+    use_interfaces()
     rclpy.init()
-    graph = Graph("")
-    try:
-        echo = subprocess.Popen([sys.executable, "-m", "benchmarks.echo_node"])
-        graph.processes.append(echo)
-        pose = graph.spawn("pose_publisher", "/pose", subprocess.DEVNULL, model="ur5e")
-        trips = {
-            "empty node": (echo, topic_trip(graph, "echo", PoseStamped, "out")),
-            "pose": (pose, topic_trip(graph, "pose", PoseStamped, "pose_publisher/pose")),
-        }
-        header = ["Node", "Median, µs", "p99, µs", "Of the empty node's", "CPU, %"]
-        print_table("Joint state in, answer out, at 1 kHz", header, measure(trips))
-    finally:
-        graph.close()
-        rclpy.shutdown()
+    header = ["Answer", "Median, µs", "p99, µs", "Of the empty node's", "CPU, %"]
+    for title, trips in (("Joint state in, answer out", topic_trips), ("Services", service_trips)):
+        graph = Graph("")
+        try:
+            echo = subprocess.Popen([sys.executable, "-m", "benchmarks.echo_node"])
+            graph.processes.append(echo)
+            print_table(f"{title}, at up to 1 kHz", header, measure(dict(trips(graph, echo))))
+        finally:
+            graph.close()
+    rclpy.shutdown()
 
 
 if __name__ == "__main__":
