@@ -12,7 +12,7 @@ import numpy as np
 from arms import INDEX, random_states, shared_arm, shared_path
 
 import robot_kinematics as rk
-from robot_kinematics.ik.options import sampling_range
+from robot_kinematics.joint_space import sampling_range
 from robot_kinematics.ready_pose import ready_pose
 
 from .ik_all import closed_forms, offset_wrists

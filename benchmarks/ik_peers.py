@@ -7,7 +7,7 @@ import roboticstoolbox as rtb
 from scipy.spatial.transform import Rotation
 
 import robot_kinematics as rk
-from robot_kinematics.ik.options import sampling_range
+from robot_kinematics.joint_space import sampling_range
 from robot_kinematics.spatial import z_onto
 
 TOLERANCE = 1e-5

@@ -3,18 +3,14 @@
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .arrays import Array
+from .joint_space import sliders
 from .model import Arm
 from .model.arm import PerJoint
 
 #: For a joint whose limit is unknown: (turning, sliding), in radians or metres and seconds.
 DEFAULT_LIMITS = {"max_velocity": (1.0, 0.25), "max_acceleration": (4.0, 1.0)}
-
-
-def sliders(arm: Arm) -> NDArray[np.bool_]:
-    return np.array([joint.kind == "prismatic" for joint in arm.joints])
 
 
 def motion_limit(arm: Arm, name: str, given: PerJoint | None) -> Array:

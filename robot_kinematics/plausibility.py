@@ -3,6 +3,7 @@
 import numpy as np
 
 from .dynamics import gravity_torques
+from .joint_space import sampling_range
 from .model import Arm
 
 _LONGEST = 25.0  # m of links; the largest arms built are under 20, and the smallest over 100 mm
@@ -56,10 +57,7 @@ def overweight(arm: Arm) -> str | None:
     """Whether holding still takes more than an effort limit, in seeded poses within limits."""
     if not arm.moving_mass:
         return None
-    middle = np.clip(0.0, arm.lower, arm.upper)
-    lower = np.where(np.isfinite(arm.lower), arm.lower, middle - np.pi)
-    upper = np.where(np.isfinite(arm.upper), arm.upper, middle + np.pi)
-    poses = np.random.default_rng(0).uniform(lower, upper, (_POSES, arm.dof))
+    poses = np.random.default_rng(0).uniform(*sampling_range(arm), (_POSES, arm.dof))
     needed = np.abs(gravity_torques(arm, poses)).max(0)
     worst = int((needed / arm.max_effort).argmax())
     if needed[worst] <= arm.max_effort[worst]:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from .arrays import Array
+from .joint_space import joint_ranges
 from .kinematics import forward_kinematics
 from .model import Arm
 from .singularity import singular_values
@@ -12,8 +13,7 @@ _SAMPLES = 20_000
 
 def ready_pose(arm: Arm) -> Array:
     """Of seeded samples, the one that best avoids singularities, limits and the base's floor."""
-    lower = np.maximum(arm.lower, np.minimum(arm.upper, np.pi) - 2 * np.pi)
-    upper = np.minimum(arm.upper, lower + 2 * np.pi)
+    lower, upper = joint_ranges(arm)
     offsets = np.random.default_rng(0).uniform(-0.35, 0.35, (_SAMPLES, arm.dof))
     offsets[:, 0] = 0.0  # The first joint only aims the arm.
     states = (lower + upper) / 2 + offsets * (upper - lower)

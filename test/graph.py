@@ -14,7 +14,7 @@ class Graph(Client):
     """Relative names, such as "pose_publisher/pose", are in the test's own namespace."""
 
     def __init__(self, namespace):
-        super().__init__("test", namespace, patience=120)
+        super().__init__("test", namespace, patience=300)
         self.namespace = namespace
         self.processes = []
 

@@ -13,10 +13,10 @@ import robot_kinematics as rk
 from robot_kinematics.analysis.checks import check_model
 from robot_kinematics.analysis.dexterity import cut, measure
 from robot_kinematics.analysis.mobility import mobility, scaled_jacobian, task_manipulability
-from robot_kinematics.analysis.sampling import joint_ranges
 from robot_kinematics.analysis.singularities import lost_directions
 from robot_kinematics.analysis.sizing import trajectory_loads, workspace_loads
 from robot_kinematics.analysis.workspace import extent, sample_workspace
+from robot_kinematics.joint_space import joint_ranges
 from robot_kinematics.model import Description, Inertia
 
 G = 9.81

@@ -10,9 +10,10 @@ import numpy as np
 from .. import plausibility
 from ..dynamics import mass_matrix
 from ..euler import rotation_from_euler
+from ..joint_space import joint_ranges
 from ..model import Arm, Joint
 from .mobility import scaled_jacobian
-from .sampling import joint_ranges, sample_states
+from .sampling import sample_states
 
 LEVELS = ("error", "warning", "note")
 _WIDEST = 20.0  # rad; real ranges end by about two turns, and ranges in degrees start above this

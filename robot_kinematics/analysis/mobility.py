@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import Array
+from ..joint_space import sliders
 from ..kinematics import jacobian
 from ..model import Arm
-from ..motion_limits import sliders
 from ..singularity import singular_values
 from ..statics import velocity_ellipsoid
 from .sampling import sample_states

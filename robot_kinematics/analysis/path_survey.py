@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 from ..arrays import Array, positive
 from ..ik.all_solutions import solve_ik_all
 from ..ik.joint_path import NEAR_LIMIT, JointPath
-from ..ik.options import joint_units
 from ..ik.paths import solve_path
+from ..joint_space import joint_units
 from ..kinematics import forward_kinematics
 from ..model import Arm
 from ..singularity import SINGULAR_THRESHOLD

@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from ..arrays import Array
+from ..joint_space import joint_ranges
 from ..model import Arm
-from ..motion_limits import sliders
 
 Progress = Callable[[float], None]  #: is told the fraction of the work that is done
 
@@ -17,21 +17,6 @@ _STEPS = np.array([0.0, -1.0, -0.5, -0.2, 0.2, 0.5, 1.0])
 
 def no_progress(_: float) -> None:
     pass
-
-
-def joint_ranges(arm: Arm) -> tuple[Array, Array]:
-    """Finite lower and upper bounds that hold each posture once.
-
-    A joint that turns further keeps one turn. A slider without limits gets `arm.length` each way.
-    """
-    half = np.where(sliders(arm), arm.length, np.pi)
-    lower = np.where(np.isfinite(arm.lower), arm.lower, np.minimum(arm.upper, half) - 2 * half)
-    upper = np.where(np.isfinite(arm.upper), arm.upper, np.maximum(lower, -half) + 2 * half)
-    drivers = [arm.description.drivers[joint.name] for joint in arm.body_joints]
-    geared = {driver.joint for driver in drivers if driver.multiplier % 1}
-    repeats = ~sliders(arm) & [name not in geared for name in arm.joint_names]
-    excess = np.where(repeats, np.maximum(upper - lower - 2 * np.pi, 0.0), 0.0)
-    return lower + excess / 2, upper - excess / 2
 
 
 def sample_states(arm: Arm, count: int, rng: np.random.Generator | None = None) -> Array:

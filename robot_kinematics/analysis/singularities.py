@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import Array, checked, positive
-from ..ik.options import joint_units
+from ..joint_space import joint_units
 from ..model import Arm
 from ..singularity import SINGULAR_THRESHOLD
 from .mobility import Mobility, mobility, scaled_jacobian

@@ -13,8 +13,9 @@ from ..arrays import Array, checked
 from ..dynamics import gravity_torques, inverse_dynamics
 from ..errors import KinematicsError
 from ..evaluation import joint_vectors
+from ..joint_space import joint_ranges
 from ..model import Arm
-from .sampling import joint_ranges, maximise
+from .sampling import maximise
 
 _SAMPLES = 100_000
 

@@ -11,10 +11,10 @@ from ..arrays import Array
 from ..errors import KinematicsError
 from ..euler import rotation_from_euler
 from ..ik.timing import Trajectory
+from ..joint_space import sliders
 from ..loaders.csv_files import read_columns, to_csv
 from ..loaders.files import PathLike
 from ..model import Arm
-from ..motion_limits import sliders
 
 _ANGLES, _QUATERNION = ("roll", "pitch", "yaw"), ("qx", "qy", "qz", "qw")
 _SUFFIXES = ("", ".velocity", ".acceleration")

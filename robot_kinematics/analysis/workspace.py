@@ -11,10 +11,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..arrays import Array, checked
 from ..errors import KinematicsError
+from ..joint_space import joint_ranges
 from ..kinematics import forward_kinematics
 from ..model import Arm
 from .mobility import Mobility, mobility, task_manipulability
-from .sampling import Progress, joint_ranges, maximise, no_progress, sample_states
+from .sampling import Progress, maximise, no_progress, sample_states
 
 MIN_SAMPLES, MAX_SAMPLES = 1000, 10**9
 _CHUNK = 50_000

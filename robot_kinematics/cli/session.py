@@ -9,8 +9,8 @@ import numpy as np
 
 from ..arrays import Array
 from ..errors import KinematicsError
+from ..joint_space import sliders
 from ..model import Arm
-from ..motion_limits import sliders
 from . import options, output
 
 

@@ -98,7 +98,7 @@ def _read_motion(session: Session) -> Trajectory | None:
 
 
 def _rates(session: Session, option: str, default: float, limits: Array) -> Array:
-    from ..ik.options import joint_units
+    from ..joint_space import joint_units
 
     given = session.joints(option, one_for_all=True)
     return limits.clip(max=default * joint_units(session.arm)) if given is None else given

@@ -8,6 +8,7 @@ import numpy as np
 
 from .._kernels import layout
 from ..arrays import Array
+from ..joint_space import sampling_range
 from ..model import Arm
 from .scene import Pair, Scene
 from .solids import Body
@@ -74,10 +75,7 @@ def _sample(
     distances = np.full((len(pairs), count), math.inf)
     touching = np.zeros((len(pairs), count), bool)
     if pairs:
-        lower = np.where(
-            np.isfinite(arm.lower), arm.lower, np.minimum(arm.upper, np.pi) - 2 * np.pi
-        )
-        upper = np.where(np.isfinite(arm.upper), arm.upper, lower + 2 * np.pi)
+        lower, upper = sampling_range(arm)
         probe = Scene(arm, bodies, pairs).probe()
         for k, q in enumerate(np.random.default_rng(0).uniform(lower, upper, (count, arm.dof))):
             for contact in probe.nearest(q, _RANGE):

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 from ..arrays import Array, as_floats, checked
 from ..dynamics import inverse_dynamics
 from ..errors import KinematicsError
+from ..joint_space import sliders
 from ..model import Arm
-from ..motion_limits import sliders
 
 MAX_POINTS = 10_000
 _START_TOLERANCE = 0.02  # rad or m between the arm and a point that is due at once

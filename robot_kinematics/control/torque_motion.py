@@ -4,8 +4,8 @@ import numpy as np
 
 from ..arrays import Array
 from ..dynamics import mass_matrix
+from ..joint_space import joint_units
 from ..model import Arm
-from ..motion_limits import sliders
 from .joint_spline import JointSpline, joint_difference
 
 # Distances are in radians, or in arm lengths for a prismatic joint.
@@ -22,7 +22,7 @@ class Motion:
 
     def __init__(self, arm: Arm) -> None:
         self._arm = arm
-        self.units = np.where(sliders(arm), arm.length, 1.0)
+        self.units = joint_units(arm)
         known = np.isfinite(arm.max_velocity)
         self._top_speed = np.where(known, arm.max_velocity, _USUAL_SPEED * self.units)
         self.q = self.qd = np.zeros(arm.dof)

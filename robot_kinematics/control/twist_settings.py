@@ -8,9 +8,9 @@ import numpy as np
 from .._kernels import twist_layout as layout
 from ..arrays import Array
 from ..errors import KinematicsError, unknown_name
+from ..joint_space import sliders
 from ..kinematics import jacobian
 from ..model import Arm
-from ..motion_limits import sliders
 from .twist_status import AXES
 
 _LONGEST_WINDOW = 0.25  # s of averaging; a lower jerk limit lowers the acceleration instead

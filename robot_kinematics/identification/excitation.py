@@ -14,9 +14,10 @@ from ..arrays import Array, checked, positive
 from ..collision import CollisionModel
 from ..dynamics import inverse_dynamics
 from ..errors import KinematicsError
+from ..joint_space import joint_units, sampling_range
 from ..model import Arm
-from .samples import Samples, joint_units
-from .unknowns import Unknowns, chosen_fits, joint_range, moving
+from .samples import Samples
+from .unknowns import Unknowns, chosen_fits, moving
 
 MAX_POSES = 200
 MAX_DURATION = 600.0  # s
@@ -152,7 +153,7 @@ def _room(
 ) -> tuple[Array, Array, Array]:
     """The start, and the least and greatest positions to use."""
     here = checked("start", start, (arm.dof,))
-    lower, upper = joint_range(arm)
+    lower, upper = sampling_range(arm)
     edge, span = _EDGE * (upper - lower), positive("reach", reach) * joint_units(arm)
     low, high = np.maximum(arm.lower + edge, here - span), np.minimum(arm.upper - edge, here + span)
     for k in np.flatnonzero((here <= low) | (here >= high)):

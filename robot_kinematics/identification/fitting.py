@@ -8,6 +8,7 @@ import numpy as np
 from ..arrays import Array
 from ..dynamics import gravity_torques
 from ..errors import KinematicsError
+from ..joint_space import joint_units
 from ..loaders.files import PathLike
 from ..model import Arm
 from .coverage import check_coverage
@@ -15,7 +16,7 @@ from .estimation import Estimate, estimate, stretch_numbers
 from .files import Parameters, apply_parameters, write_parameters
 from .parameters import describe
 from .recording import Recording, read_recording
-from .samples import Samples, joint_units, smooth
+from .samples import Samples, smooth
 from .unknowns import Unknowns, chosen_fits
 
 MAX_NUMBERS = 50_000_000  # in the regressor; a longer recording is thinned evenly

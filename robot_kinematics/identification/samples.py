@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from ..arrays import Array
 from ..errors import KinematicsError
 from ..evaluation import joint_vectors
+from ..joint_space import joint_units
 from ..model import Arm
 from .recording import Recording, check_units
 
@@ -35,11 +36,6 @@ class Samples(NamedTuple):
     sliding: Array  #: 1 or -1 where the joint moves that way throughout the window, else 0
     stuck: Array  #: where it rests: the way that it last moved, else 0
     usable: NDArray[np.bool_]  #: false where it starts, stops or turns back within the window
-
-
-def joint_units(arm: Arm) -> Array:
-    """What counts as one radian for each joint: the arm's length for a slider."""
-    return np.array([arm.length if joint.kind == "prismatic" else 1.0 for joint in arm.joints])
 
 
 def smooth(arm: Arm, recording: Recording) -> Samples:

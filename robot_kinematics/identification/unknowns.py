@@ -14,9 +14,10 @@ from .._kernels import layout
 from ..arrays import Array
 from ..dynamics import mass_matrix, regressor
 from ..errors import KinematicsError, unknown_name
+from ..joint_space import joint_units, sampling_range
 from ..model import Arm
 from .inertias import SYMMETRIC, from_inertia, to_inertia, to_matrix, to_numbers
-from .samples import Samples, joint_units
+from .samples import Samples
 from .solving import Cone
 
 FITS = ("payload", "gravity", "friction", "full")
@@ -38,13 +39,6 @@ def chosen_fits(fit: str | Iterable[str]) -> frozenset[str]:
     return frozenset(fits) | ({"friction"} if "full" in fits else set())
 
 
-def joint_range(arm: Arm) -> tuple[Array, Array]:
-    """The limits, with a full turn or the arm's length where there are none."""
-    half = np.array([arm.length / 2 if j.kind == "prismatic" else np.pi for j in arm.joints])
-    lower = np.where(np.isfinite(arm.lower), arm.lower, np.minimum(arm.upper, half) - 2 * half)
-    return lower, np.where(np.isfinite(arm.upper), arm.upper, lower + 2 * half)
-
-
 def moving(q: Array, qd: Array, qdd: Array) -> Samples:
     """States with no measured torque."""
     zero = np.zeros_like(q)
@@ -56,7 +50,7 @@ def everyday_motion(arm: Arm) -> Samples:
     random, shape = np.random.default_rng(0), (_REFERENCE_STATES, arm.dof)
     speed = np.minimum(joint_units(arm), arm.max_velocity / 2)
     acceleration = np.minimum(2 * speed, arm.max_acceleration / 2)
-    q = random.uniform(*joint_range(arm), shape)
+    q = random.uniform(*sampling_range(arm), shape)
     return moving(q, *(random.uniform(-top, top, shape) for top in (speed, acceleration)))
 
 

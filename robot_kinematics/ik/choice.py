@@ -10,10 +10,11 @@ from .._kernels import ik_rows
 from .._kernels.ik_local import CENTRED, FROM_ROW, solve_locally
 from ..arrays import Array
 from ..errors import unknown_name
+from ..joint_space import joint_units, sampling_range
 from ..model import Arm
 from .branch_solver import BranchSolver
 from .distant import exact_solver
-from .options import check_collisions, is_late, joint_units, sampling_range
+from .options import check_collisions, is_late
 from .result import STATUS
 from .task_rank import task_singular_values, with_true_spare
 

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Array
+from ..joint_space import joint_units
 from ..model import Arm
 from ..singularity import SINGULAR_THRESHOLD
-from .options import joint_units
 from .result import IKStatus
 from .task_rank import task_singular_values
 

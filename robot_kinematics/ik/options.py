@@ -120,18 +120,6 @@ def is_late(settings: Array) -> bool:
     return now() > settings[ik_rows.DEADLINE]
 
 
-def joint_units(arm: Arm) -> Array:
-    """What counts as a distance of 1 for each joint: a radian, or the arm's length."""
-    return np.array([arm.length if joint.kind == "prismatic" else 1.0 for joint in arm.joints])
-
-
-def sampling_range(arm: Arm) -> tuple[Array, Array]:
-    """The limits, with half a turn either way in place of those that are infinite."""
-    half = math.pi * joint_units(arm)
-    lower = np.where(np.isfinite(arm.lower), arm.lower, np.minimum(arm.upper, 0) - half)
-    return lower, np.where(np.isfinite(arm.upper), arm.upper, np.maximum(lower, -half) + 2 * half)
-
-
 def _slack(position_only: bool, free_roll: str | None, tolerance: ArrayLike | None) -> list[float]:
     slack = [0.0] * 6
     if tolerance is not None:

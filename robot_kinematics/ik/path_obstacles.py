@@ -7,8 +7,9 @@ import numpy as np
 from .._kernels import ik_paths, ik_rows
 from .._kernels.ik_search import search
 from ..arrays import Array
+from ..joint_space import joint_units
 from ..model import Arm
-from .options import LOCKS, is_late, joint_units
+from .options import LOCKS, is_late
 from .result import STATUS, IKStatus
 
 if TYPE_CHECKING:

@@ -7,10 +7,11 @@ import numpy as np
 
 from .._kernels.ik_rows import SPARE
 from ..arrays import Array
+from ..joint_space import joint_units, sampling_range
 from ..kinematics import jacobian
 from ..model import Arm
 from ..singularity import singular_values
-from .options import LOCKS, SLACK, joint_units, sampling_range
+from .options import LOCKS, SLACK
 
 _WEAK = 2e-3  # a direction that is this weak everywhere comes from a rounded angle
 _ranks: "weakref.WeakKeyDictionary[Arm, dict[Any, int]]" = weakref.WeakKeyDictionary()

@@ -15,12 +15,12 @@ from .._kernels.path_speeds import limit_acceleration
 from ..arrays import Array, check_finite, positive
 from ..errors import KinematicsError
 from ..evaluation import joint_vectors
+from ..joint_space import joint_units
 from ..kinematics import frame_twist
 from ..model import Arm
 from ..motion_limits import motion_limit
 from ..singularity import SINGULAR_THRESHOLD
 from .joint_path import JointPath
-from .options import joint_units
 from .paths import MAX_SAMPLES, check_count
 
 _CORNER = 0.35  # rad of change in direction, in joint space, at which the arm stops

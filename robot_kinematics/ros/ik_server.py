@@ -10,11 +10,11 @@ from trajectory_msgs.msg import JointTrajectoryPoint
 from ..errors import KinematicsError
 from ..frames import reexpress_jacobian
 from ..ik.all_solutions import ik_branches, ik_method
-from ..ik.options import sampling_range
 from ..ik.paths import solve_path, straight_line
 from ..ik.result import IKStatus
 from ..ik.solver import solve_ik
 from ..ik.timing import time_path
+from ..joint_space import sampling_range
 from ..kinematics import forward_kinematics, jacobian
 from ..spatial import invert
 from .arm_node import ArmNode
