@@ -1,6 +1,7 @@
 """The manual's examples run, and its links lead somewhere."""
 
 import re
+import runpy
 from pathlib import Path
 
 import pytest
@@ -36,3 +37,11 @@ def test_links_lead_to_files(page):
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", TEXTS[page], flags=re.DOTALL)
     for target in re.findall(r"\]\((?!https?:)([^)#\s]+)", prose):
         assert (PAGES[page].parent / target).exists(), target
+
+
+@pytest.mark.parametrize("page", ["api.md", "nodes.md"])
+def test_the_reference_matches_the_declarations(page):
+    if page == "nodes.md":
+        pytest.importorskip("rclpy")
+    text_of = runpy.run_path(str(ROOT / "docs" / "generate.py"))["text_of"]
+    assert TEXTS[page] == text_of(page), "run: scripts/python docs/generate.py"
