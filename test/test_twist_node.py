@@ -115,6 +115,16 @@ def test_an_order_that_is_not_the_controllers_is_refused(graph):
     assert not rig.sent
 
 
+def test_velocities_are_not_sent_to_a_position_controller(graph):
+    rig = Rig(graph, "velocity")
+    rig.arm.declare_parameter("interface_name", "position")
+    graph.collect(Float64MultiArray, TOPICS["velocity"])  # A new subscriber prompts the question.
+    assert "takes position" in rig.wait_for("WAITING").message
+    rig.push(0.1 * Y)
+    rig.wait_until_quiet()
+    assert not rig.sent
+
+
 def test_nothing_reaches_the_arm_until_its_topic_is_named(graph):
     rig = Rig(graph, command_topic="")
     rig.push(0.1 * Y)

@@ -50,7 +50,11 @@ def _given_up(memory: Pointer, chain: Chain, task: Task, i: int, w: Pointer) -> 
     tool_motion(chain, at(task.A, i * task.dof), motion, at(motion, 6))
     h, angular = inner(u, at(motion, 6), 6) / task.squares[i], inner(at(u, 3), at(u, 3), 3)
     trust = min(1.0, sqrt(task.squares[i]) / (0.05 * LOST * memory[THRESHOLD]))
-    wrist = trust * (1.0 - _foldness(h)) * clip(angular / _WRIST**2 - 1.0, 0.0, 1.0)
+    wrist = (
+        max(trust, memory[TURNING])
+        * (1.0 - _foldness(h))
+        * clip(angular / _WRIST**2 - 1.0, 0.0, 1.0)
+    )
     share = max(wrist, memory[TURNING] * clip(angular / (3.0 * _WRIST) ** 2 - 1.0, 0.0, 1.0))
     assign(w, u, 1.0 - share, 6)
     add_to(at(w, 3), at(u, 3), share / (angular + 1e-100), 3)

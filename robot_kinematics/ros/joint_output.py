@@ -65,8 +65,11 @@ class JointOutput:
         """Why nothing can be sent, or nothing."""
         given, chain = self._node.settings["command_joints"], self._node.arm.joint_names
         names, theirs = self._names(), self._controller.names
-        if self._controller.pending() and not (given or theirs):
+        if self._controller.pending() and not theirs:
             return f"the joints parameter of the controller behind {self.topic}"
+        interface = self._controller.interface
+        if interface and self.kind != "trajectory" and interface != self.kind:
+            return f"output to match the controller behind {self.topic}, which takes {interface}"
         same = sorted if self.kind == "trajectory" else list
         if given and theirs and same(given) != same(theirs):
             listed = ", ".join(theirs)
