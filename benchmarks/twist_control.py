@@ -17,7 +17,7 @@ ARMS = {"ur5e": UR_READY, "panda": PANDA_READY}
 PATHS = {
     "10 squares of 10 cm": [(0.1 * axis, 1) for axis in (X, Y, -X, -Y)] * 10,
     "a minute of turning": [(0.5 * axis, 1) for axis in (RX, -RX, RY, -RY, RZ, -RZ)] * 10,
-    "out of reach and back": [(0.1 * X, 6), (-0.1 * X, 3)],
+    "out of reach and back": [(0.1 * X, 6), (-0.1 * X, 2)],
 }
 
 
