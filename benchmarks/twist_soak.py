@@ -67,7 +67,7 @@ def main():
     duration = parser.parse_args().duration
     isolate()
     rclpy.init()
-    graph = Graph("")
+    graph = Graph("/soak")
     try:
         quiet = {"log": subprocess.DEVNULL, "model": "ur5e", "rate": 500.0}
         graph.spawn("simulated_arm", initial_positions=UR_READY.tolist(), **quiet)
