@@ -87,7 +87,8 @@ def nodes_page():
 def signature(name, function):
     shown = inspect.signature(function)
     plain = [p.replace(annotation=p.empty) for p in shown.parameters.values() if p.name != "self"]
-    return f"{name}{shown.replace(parameters=plain, return_annotation=shown.empty)}"
+    text = f"{name}{shown.replace(parameters=plain, return_annotation=shown.empty)}"
+    return re.sub(r"<function .*? at 0x\w+>", "...", text)
 
 
 def fields(kind):
