@@ -125,3 +125,15 @@ def test_jogging_goes_on_after_sim_time_jumps_back(graph):
     cell.wait_for("IDLE")
     cell.rise()
     cell.check_commands(HERE)
+
+
+def test_a_signal_ends_a_node_that_is_still_compiling(graph, tmp_path, monkeypatch):
+    pytest.importorskip("numba")
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    graph.describe(rk.to_urdf(UR))
+    with (tmp_path / "log").open("w") as log:
+        node = graph.spawn("twist_controller", log=log)
+    graph.wait(lambda: "base_link -> tool0" in (tmp_path / "log").read_text())
+    node.terminate()
+    assert node.wait(60) == 0
+    assert "commands go to" not in (tmp_path / "log").read_text()

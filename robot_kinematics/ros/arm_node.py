@@ -81,7 +81,7 @@ class ModelNode(BaseNode):
         self._use(arm, message.data)
 
     def _use(self, arm: Arm, urdf: str | bytes) -> None:
-        self.ready = False
+        self.ready, self.starting = False, not self.urdf
         self.arm, self.urdf = arm, urdf
         self.get_logger().info(
             f"{arm.name}: {arm.base} -> {arm.tip}, joints {', '.join(arm.joint_names)}"
@@ -92,6 +92,8 @@ class ModelNode(BaseNode):
             self._no_model = f"a usable model: {error}"
         else:
             self.ready = True
+        finally:
+            self.starting = False
 
     def _adopt(self) -> None:
         self.on_model()

@@ -41,6 +41,7 @@ class BaseNode(Node):
     NAME: ClassVar[str]
     PARAMETERS: ClassVar[tuple[Parameter, ...]] = ()
     PORTS: ClassVar[tuple[Port, ...]] = ()
+    starting = False  #: true while the node takes up its first model
 
     def __init__(self, **options: Any) -> None:
         super().__init__(self.NAME, **options)

@@ -22,9 +22,16 @@ LONGEST_STOP = 4.0  # s; ros2 launch escalates 5 s after its first signal
 def run(make_node: Callable[[], BaseNode], argv: Sequence[str] | None = None) -> int:
     """Spin on one thread until a signal comes, and return the exit code."""
     signals: list[int] = []
+    node: BaseNode | None = None
+
+    def on_signal(number: int, _: object) -> None:
+        if node is None or node.starting:  # A compile can take long, and nothing has moved yet.
+            os._exit(0)
+        signals.append(number)
+
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
-            signal.signal(number, lambda received, _: signals.append(received))
+            signal.signal(number, on_signal)
     # rclpy's own handler would close the context before a last command could go out.
     rclpy.init(args=argv, signal_handler_options=SignalHandlerOptions.NO)
     try:
