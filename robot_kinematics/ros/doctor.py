@@ -1,6 +1,7 @@
 """Says what would keep an arm from moving, and how to fix it. It commands nothing."""
 
 import math
+import contextlib
 import os
 from typing import Any, NamedTuple
 
@@ -38,7 +39,9 @@ def examine(namespace: str, seconds: float, given: dict[str, Any]) -> Report:
     rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
     client = Client(f"doctor_{os.getpid()}", namespace, patience=max(seconds, 2.0))
     try:
-        pause(client, seconds)  # for discovery
+        with contextlib.suppress(TimeoutError):  # A lost announcement comes again in 3 s.
+            client.wait(lambda: len(client.node.get_node_names()) > 1, timeout=4 * seconds)
+        pause(client, seconds)  # for the rest of discovery
         return diagnose(client, seconds, given)
     finally:
         client.close()

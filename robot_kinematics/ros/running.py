@@ -9,11 +9,11 @@ from collections.abc import Callable, Sequence
 
 import rclpy
 from rclpy.exceptions import InvalidTopicNameException
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 
 from ..errors import KinematicsError
 from .base_node import BaseNode
+from .executor import DirectExecutor
 from .processes import PARENT_VARIABLE
 
 LONGEST_STOP = 4.0  # s; ros2 launch escalates 5 s after its first signal
@@ -40,19 +40,18 @@ def run(make_node: Callable[[], BaseNode], argv: Sequence[str] | None = None) ->
         print(f"cannot start: {error}", file=sys.stderr)
         rclpy.shutdown()
         return 2
-    executor = SingleThreadedExecutor()
-    executor.add_node(node)
+    executor = DirectExecutor(node)
     parent = os.environ.get(PARENT_VARIABLE)
 
     def follow_parent() -> None:
         if parent and parent != str(os.getppid()):
             signals.append(signal.SIGHUP)
 
-    node.every(0.1, follow_parent, wall=True)  # It also ends the wait, so Python sees signals.
+    node.every(0.1, follow_parent, wall=True)
     gc.freeze()  # or a full collection of the imported modules would stall the loop
     try:
         while not signals:
-            _spin_once(executor, node, None)
+            _spin_once(executor, node, 0.1)
     finally:
         node.guarded(node.on_shutdown)()
         deadline = time.monotonic() + LONGEST_STOP
@@ -63,7 +62,7 @@ def run(make_node: Callable[[], BaseNode], argv: Sequence[str] | None = None) ->
     return 0
 
 
-def _spin_once(executor: SingleThreadedExecutor, node: BaseNode, timeout: float | None) -> None:
+def _spin_once(executor: DirectExecutor, node: BaseNode, timeout: float) -> None:
     try:
         executor.spin_once(timeout)
     except Exception as error:  # rclpy raises for text that is not UTF-8 or a client that is gone.
