@@ -31,7 +31,7 @@ class Graph(Client):
 
     def spawn(self, name, namespace="", log=None, **parameters):
         """Run a node as a process."""
-        remap = ["-r", f"__ns:={self.namespace}{namespace}"]
+        remap = ["-r", "__ns:=" + (self.namespace + namespace or "/")]
         self.processes.append(start_node(name, parameters, remap, log))
         return self.processes[-1]
 

@@ -1,7 +1,7 @@
 """Says what would keep an arm from moving, and how to fix it. It commands nothing."""
 
-import math
 import contextlib
+import math
 import os
 from typing import Any, NamedTuple
 
