@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import rclpy
-from geometry_msgs.msg import PoseStamped
+from geometry_msgs.msg import PoseArray, PoseStamped
 from graph import Graph
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
@@ -103,7 +103,11 @@ def service_trips(graph, echo):
     write_pose(rk.forward_kinematics(ARM, q + 0.1), target.pose)
     for name, kind, fields in (
         ("solve_ik", srv.SolveIK, {"target": target, "seed": state}),
-        ("solve_ik_all", srv.SolveIKAll, {"target": target, "seed": state}),
+        (
+            "solve_ik_all",
+            srv.SolveIKAll,
+            {"targets": PoseArray(poses=[target.pose]), "seed": state},
+        ),
         ("get_pose", srv.GetPose, {"joint_state": state}),
         ("get_jacobian", srv.GetJacobian, {"joint_state": state}),
     ):

@@ -8,7 +8,7 @@ import pytest
 pytest.importorskip("rclpy")
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
-from geometry_msgs.msg import PoseStamped, Twist, TwistStamped
+from geometry_msgs.msg import PoseStamped, TransformStamped, Twist, TwistStamped
 from jogging import RZ, STILL, UR_READY, X, Y, Z
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
@@ -17,7 +17,7 @@ from trajectory_msgs.msg import JointTrajectory
 
 import robot_kinematics as rk
 from robot_kinematics.ros.messages import write_pose, write_twist
-from robot_kinematics.ros.qos import sensor
+from robot_kinematics.ros.qos import LATCHED, sensor
 from robot_kinematics.ros.simulated_arm import SimulatedArm
 from robot_kinematics.ros.twist_controller import TwistControllerNode
 
@@ -171,6 +171,27 @@ def test_a_pose_is_reached_and_a_joint_is_jogged(graph):
     rig.hold("joint_velocities", JointState(name=["elbow_joint"], velocity=[-0.3]))
     graph.wait(lambda: rig.arm.plant.q[2] < before[2] - 0.05)
     assert np.delete(rig.arm.plant.q - before, 2) == pytest.approx(0, abs=1e-9)
+
+
+def test_a_joint_jog_message_moves_that_joint(graph):
+    JointJog = pytest.importorskip("control_msgs.msg").JointJog
+    rig = Rig(graph)
+    rig.hold("joint_jog", JointJog(joint_names=["elbow_joint"], velocities=[-0.3]))
+    graph.wait(lambda: rig.arm.plant.q[2] < UR_READY[2] - 0.05)
+    assert np.delete(rig.arm.plant.q - UR_READY, 2) == pytest.approx(0, abs=1e-9)
+
+
+def test_a_twist_in_the_axes_of_a_frame_that_only_tf_knows(graph):
+    TFMessage = pytest.importorskip("tf2_msgs.msg").TFMessage
+    edge = TransformStamped(child_frame_id="operator")
+    edge.header.frame_id = "base_link"
+    edge.transform.rotation.z = edge.transform.rotation.w = 0.5**0.5
+    static = graph.node.create_publisher(TFMessage, "/tf_static", LATCHED)
+    static.publish(TFMessage(transforms=[edge]))
+    rig = Rig(graph)
+    rig.push(0.1 * X, "operator")
+    rig.travel(0.02)
+    assert rig.shift() / np.linalg.norm(rig.shift()) == pytest.approx([0, 1, 0], abs=1e-2)
 
 
 def test_pause_holds_and_resume_starts_from_where_the_arm_was_put(graph):
