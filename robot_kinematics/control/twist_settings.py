@@ -8,7 +8,7 @@ import numpy as np
 from .._kernels import twist_layout as layout
 from ..arrays import Array
 from ..errors import KinematicsError, unknown_name
-from ..joint_space import sliders
+from ..joint_space import joint_units, sliders
 from ..kinematics import jacobian
 from ..model import Arm
 from .twist_status import AXES
@@ -42,7 +42,7 @@ def new_memory(
     memory[[layout.JOINTS, layout.PERIOD, layout.WINDOW]] = arm.dof, period, window
     slides = sliders(arm)
     planes = planes_of(memory)
-    planes[layout.UNIT] = np.where(slides, arm.length, 1.0)
+    planes[layout.UNIT] = joint_units(arm)
     small = np.where(slides, 0.2 * min(arm.length, 1.0), 1.0)  # metres that are like a radian
     margin = np.minimum(limit_margin * small, 0.05 * (arm.upper - arm.lower))
     planes[layout.LOWER], planes[layout.UPPER] = arm.lower + margin, arm.upper - margin
@@ -75,7 +75,7 @@ def tier_ranks(arm: Arm, tiers: list[int], point: str | None, axes: str | None) 
     slides = sliders(arm)
     span = np.where(slides, arm.length, math.pi)
     states = np.random.default_rng(0).uniform(-span, span, (40, arm.dof))
-    J = jacobian(arm, states, point, axes) * np.where(slides, arm.length, 1.0)
+    J = jacobian(arm, states, point, axes) * joint_units(arm)
     J[:, :3] /= arm.length
     ranks = [0]
     for tier in range(layout.FREE):

@@ -10,6 +10,7 @@ from .._kernels.branch_sets import AT_LIMIT
 from ..arrays import Array, as_floats, batch_shape, check_finite
 from ..errors import KinematicsError
 from ..evaluation import joint_vectors
+from ..joint_space import joint_units
 from ..model import Arm
 from .branch_solver import Counts, Flags, solver_for
 from .recognition import IkMethod, periodic
@@ -102,8 +103,7 @@ def ik_branches(
         if turns:
             q, sources = _with_turns(arm, q, [k for k in range(arm.dof) if k not in solver.held])
             owners, singular = owners[sources], singular[sources]
-        units = [arm.length if joint.kind == "prismatic" else 1.0 for joint in arm.joints]
-        change = (q - (seeds if seeds.ndim == 1 else seeds[owners])) / units
+        change = (q - (seeds if seeds.ndim == 1 else seeds[owners])) / joint_units(arm)
         order = np.lexsort((np.einsum("ij,ij->i", change, change), owners))
         q, singular, counts = q[order], singular[order], np.bincount(owners, minlength=len(counts))
     return IkBranches(q, counts.reshape(shape), singular)

@@ -60,11 +60,7 @@ class TwistInputs:
     def is_modelled(self, frame: str) -> bool:
         """Whether the chain's joints alone place `frame`."""
         arm = self._node.arm
-        if frame not in arm.frame_records:
-            return False
-        robot = arm.description
-        between = set(robot.path_to(frame)) ^ set(robot.path_to(arm.base))
-        return all(robot.drivers[j.name].joint in arm.joint_names for j in between if j.moves)
+        return frame in arm.frame_records and self._node.movers(frame).issubset(arm.joint_names)
 
     def _listen(self, kind: Any, topic: str, convert: Callable[[Any], Command | None]) -> None:
         def receive(message: Any) -> None:
