@@ -23,6 +23,8 @@ try:
     import numba
     from numba.extending import register_jitable
 
+    from .callees import CalleeCompiler
+
     COMPILED = not numba.config.DISABLE_JIT  # type: ignore[attr-defined]
 except ImportError:
     COMPILED = False
@@ -36,12 +38,19 @@ _compiling = threading.Lock()
 
 def kernel(function: F) -> F:
     """Let other kernels call `function`. From Python it stays a plain function."""
-    return register_jitable(**_OPTIONS)(function) if COMPILED else function
+    return _callee(function, False)
 
 
 def inline(function: F) -> F:
     """As `kernel`, for a small function that should melt into its callers."""
-    return register_jitable(forceinline=True, **_OPTIONS)(function) if COMPILED else function
+    return _callee(function, True)
+
+
+def _callee(function: F, melts: bool) -> F:
+    if not COMPILED:
+        return function
+    options = {"pipeline_class": CalleeCompiler, "no_cfunc_wrapper": True, "forceinline": melts}
+    return register_jitable(**options, **_OPTIONS)(function)
 
 
 class Entry:
