@@ -232,6 +232,22 @@ def test_when_the_driver_dies_the_weight_is_still_sent_and_it_recovers(graph):
     assert (np.abs([command.data for command in commands]) <= ARM.max_effort).all()
 
 
+def test_a_driver_that_repeats_one_stamped_reading_counts_as_silent(graph):
+    node = graph.add(GravityCompensator, model="ur5e", **COMMANDING, mode="pd")
+    commands, until = graph.collect(Float64MultiArray, "efforts"), wait_for_status(graph)
+    states, driver = graph.collect(JointState, "joint_states"), graph.drive(NAMES, Q, REST)
+    until("HOLDING")
+    driver.cancel()
+    publisher, last = graph.publisher(JointState, "joint_states"), states[-1]
+    frozen = graph.node.create_timer(0.01, lambda: publisher.publish(last))
+    until("BLIND")
+    graph.wait(lambda: "repeats one reading" in node.waiting_for())
+    assert_allclose(commands[-1].data, WEIGHT, atol=1e-9)
+    frozen.cancel()
+    graph.drive(NAMES, Q, REST)
+    until("HOLDING")
+
+
 def test_it_moves_the_simulated_arm_along_a_trajectory(graph):
     options = {**COMMANDING, "effort_topic": "simulated_arm/effort_commands"}
     graph.add(GravityCompensator, model="ur5e", **options)

@@ -280,6 +280,14 @@ def test_a_false_reading_moves_nothing():
         assert loop.drift(0.1) < 1e-6 and loop.status is Status.HOLDING
 
 
+def test_a_reading_that_freezes_in_motion_is_not_believed_for_long():
+    loop = moving()
+    q, qd = loop.plant.q, loop.plant.qd
+    statuses = [loop.controller.step(q, qd).status for _ in range(500)]
+    assert set(statuses[55:]) == {Status.BLIND}
+    assert loop.controller.step(q + 0.01, qd).status is Status.BRAKING
+
+
 def test_a_driver_that_reports_zero_velocities_is_still_damped():
     loop = Loop(mode="pd").settled()
     loop.plant.data.qvel[:] = 0.3

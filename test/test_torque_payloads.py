@@ -38,8 +38,8 @@ def assert_rests(loop, status, tip):
 def test_declaring_a_payload_that_is_not_there_hardly_moves_the_tip(period, firmware):
     loop = Loop(ARM, Q, period=period, firmware=firmware).settled()
     loop.controller.set_payload(*PART)
-    assert_rests(loop, Status.WRONG_PAYLOAD, 0.005)
-    assert np.abs(loop.plant.q - Q).max() < 50 * period  # the last joint, until it is noticed
+    assert np.abs(loop.run(0.5) - Q).max() < 0.02
+    assert_rests(loop, Status.WRONG_PAYLOAD, 0.001)
     loop.controller.set_payload(0.0)
     assert_rests(loop, Status.GUIDING, 1e-3)
 
@@ -54,6 +54,28 @@ def test_an_arm_that_drops_its_payload_comes_to_rest(mode, period, told):
         loop.controller.set_payload(0.0)
     well = Status.GUIDING if mode == "gravity" else Status.HOLDING
     assert_rests(loop, well if told else Status.WRONG_PAYLOAD, 0.01)
+
+
+@pytest.mark.parametrize("mode", ["gravity", "pd"])
+@pytest.mark.parametrize("period", [0.002, 0.004, 0.01])
+def test_a_flung_wrist_is_stopped_in_the_time_that_it_was_driven(mode, period):
+    loop = carrying(mode=mode, period=period)
+    swap(loop, ARM)
+    acceleration = rk.forward_dynamics(ARM, Q, 0 * Q, loop.tau)[5]
+    unloading = (np.abs(loop.tau - rk.gravity_torques(ARM, Q)) / (10 * ARM.max_effort)).max()
+    driven = 2 * period + unloading / 2  # until an answer acts, and the rate limit lets it through
+    assert np.abs(loop.run(1.0) - Q).max() < acceleration * driven**2
+
+
+def test_a_wrist_that_is_flung_very_fast_is_not_taken_for_a_false_reading():
+    loop = carrying((4.0, (0.15, 0.1, 0.08)), mode="pd", period=0.005)
+    swap(loop, ARM)
+    loop.run(0.01)
+    assert abs(loop.plant.qd[5]) > 200
+    for _ in range(200):
+        loop.run(0.005)
+        assert loop.status is Status.WRONG_PAYLOAD
+    assert np.abs(loop.plant.qd).max() < 0.01
 
 
 def test_a_drop_ends_a_trajectory():

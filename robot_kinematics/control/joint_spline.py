@@ -10,6 +10,7 @@ from ..dynamics import inverse_dynamics
 from ..errors import KinematicsError
 from ..joint_space import sliders
 from ..model import Arm
+from .torque_limits import exceeds
 
 MAX_POINTS = 10_000
 _START_TOLERANCE = 0.02  # rad or m between the arm and a point that is due at once
@@ -50,8 +51,8 @@ class JointSpline:
             return self._last, self._zero, self._zero
         piece = max(bisect.bisect(self.times, time) - 1, 0)
         weights = _FACTORS * (time - self.times[piece]) ** _EXPONENTS
-        q, qd, qdd = weights @ self._coefficients[piece]
-        return q, qd, qdd
+        state = weights.dot(self._coefficients[piece])
+        return state[0], state[1], state[2]
 
     def shift(self, offset: Array) -> None:
         """Move the whole spline."""
@@ -107,7 +108,7 @@ def spline_from(
 def joint_difference(arm: Arm, a: Array, b: Array) -> Array:
     """a - b, the short way round for continuous joints, which some drivers wrap."""
     difference = a - b
-    if np.abs(difference).max() > np.pi:
+    if exceeds(difference, np.pi):
         turns = ~sliders(arm) & np.isinf(arm.lower) & np.isinf(arm.upper)
         difference -= turns * 2 * np.pi * np.rint(difference / (2 * np.pi))
     return difference

@@ -3,7 +3,6 @@
 from numpy.typing import ArrayLike
 
 from ..arrays import Array
-from ..dynamics import mass_matrix
 from ..errors import KinematicsError
 from ..model import Arm
 from .torque_limits import joint_values
@@ -39,9 +38,8 @@ class TorqueGains:
         dt = min(dt, 0.5 * _MEMORY)
         self.period += dt / _MEMORY * (dt - self.period)
 
-    def torques(self, arm: Arm, q: Array, error: Array, rate: Array) -> Array:
-        K, D = self._stiffness, self._damping
-        if K is not None and D is not None:
-            return K * error + D * rate
-        M, w = mass_matrix(arm, q, True), min(_BANDWIDTH, _PHASE / self.period)
-        return M @ (w * w * error + 2 * w * rate) if D is None else M @ (w * w * error) + D * rate
+    def torques(self, M: Array, error: Array, rate: Array) -> Array:
+        K, D, w = self._stiffness, self._damping, min(_BANDWIDTH, _PHASE / self.period)
+        if D is None:
+            return M.dot(w * w * error + 2 * w * rate)
+        return (M.dot(w * w * error) if K is None else K * error) + D * rate

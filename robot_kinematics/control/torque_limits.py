@@ -12,6 +12,11 @@ from ..plausibility import implausibilities
 _RISE_TIME = 0.1  # s from zero to the effort limit, unless a rate is given
 
 
+def exceeds(values: Array, limits: Array | float) -> bool:
+    """Whether any is beyond its limit, either way."""
+    return bool(np.count_nonzero(np.abs(values) > limits))  # quicker than `any`
+
+
 def joint_values(arm: Arm, name: str, given: ArrayLike) -> Array:
     """One number or one for each joint, as one for each. All must be finite and above 0."""
     values = np.array(list(arm.per_joint(name, given).values()))
@@ -52,24 +57,24 @@ class TorqueLimits:
         self._rate = arm.max_effort / _RISE_TIME
         if max_rate is not None:
             self._rate = joint_values(arm, "max_torque_rate", max_rate)
-        self.last: Array | None = None  #: the latest command
+        self.last = np.zeros(arm.dof)  #: the latest command
         self.saturated = False  #: whether an effort limit cut it
 
-    def command(self, weight: Array, rest: Array, firmware: Array | float, dt: float) -> Array:
+    def command(self, weight: Array, rest: Array, firmware: Array, dt: float) -> Array:
         """What to send so that the joints apply weight + rest, if the firmware adds its share."""
         limit = self.effort
         total = weight + rest
-        self.saturated = bool((np.abs(total) > limit).any())
+        self.saturated = exceeds(total, limit)
         if self.saturated:
             weight = np.clip(weight, -limit, limit)
             room = limit - np.sign(rest) * weight
             share = np.divide(room, np.abs(rest), np.ones(len(rest)), where=np.abs(rest) > room)
             total = weight + share.min() * rest
-        tau = np.minimum(np.maximum(total - firmware, -limit), limit)
-        if self.last is not None:
-            change = tau - self.last
-            needed = (np.abs(change) / self._rate).max()
-            if needed > dt:
-                tau = self.last + change * (dt / needed)
+        tau = total - firmware
+        if exceeds(tau, limit):
+            tau = np.clip(tau, -limit, limit)
+        needed = max(map(abs, ((change := tau - self.last) / self._rate).tolist()))
+        if needed > dt:
+            tau = self.last + change * (dt / needed)
         self.last = tau
         return tau

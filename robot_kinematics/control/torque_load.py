@@ -8,6 +8,8 @@ could hold it. So the declared payload, the one before it, and none are each sco
 over the last few readings. M is the mass matrix with no payload, so light joints count most.
 """
 
+from collections import deque
+
 import numpy as np
 
 from ..arrays import Array
@@ -15,6 +17,7 @@ from ..dynamics import inverse_dynamics, mass_matrix
 from ..model import Arm
 
 _MEMORY = 0.7  # the share of a score that is kept at each reading
+_READINGS = 10  # that are kept until a score is asked for
 _TINY = 1e-9  # kg m^2, so that a joint that moves no mass can be divided by
 
 
@@ -25,6 +28,7 @@ class Load:
         self._models = [arm] * 3  # with the declared payload, the one before, and none
         self._scores, self._choice = np.zeros(3), 0
         self._applied: list[Array] = []
+        self._unscored: deque[tuple[Array, ...]] = deque(maxlen=_READINGS)
         self._floor = _TINY * np.eye(arm.dof)
 
     @property
@@ -34,7 +38,8 @@ class Load:
     @property
     def in_question(self) -> bool:
         """Whether there is, or was, a payload."""
-        return any(model is not self._models[2] for model in self._models)
+        declared, before, bare = self._models
+        return declared is not bare or before is not bare
 
     @property
     def doubted(self) -> bool:
@@ -44,6 +49,7 @@ class Load:
     def declare(self, arm: Arm, loaded: Arm) -> None:
         """Believe in a new payload."""
         self._models = [loaded, self.believed, arm]
+        self._unscored.clear()
         self._scores, self._choice = np.zeros(3), 0
 
     def adjust(self, arm: Arm, loaded: Arm) -> None:
@@ -57,14 +63,12 @@ class Load:
         self._applied = [*self._applied[-1:], tau]
 
     def observe(self, q: Array, qd: Array, qdd: Array) -> None:
-        """Score each payload on a measured motion. A command must have been noted."""
-        tau = 0.5 * (self._applied[0] + self._applied[-1])
-        r = tau - [inverse_dynamics(arm, q, qd, qdd, rotor_inertia=True) for arm in self._models]
-        M = mass_matrix(self._models[2], q, rotor_inertia=True) + self._floor
-        self._scores = _MEMORY * self._scores + (r.T * np.linalg.solve(M, r.T)).sum(axis=0)
+        """Note a measured motion. A command must have been noted."""
+        self._unscored.append((q, qd, qdd, self._applied[0], self._applied[-1]))
 
     def reconsider(self, margin: float) -> bool:
         """Believe another payload if its score is `margin` times better. Says whether it was."""
+        self._score()
         best = int(self._scores.argmin())
         if not margin * self._scores[best] < self._scores[self._choice]:
             return False
@@ -73,4 +77,15 @@ class Load:
 
     def confirmed(self, margin: float) -> bool:
         """Whether the payload believed scores `margin` times better than the one before."""
+        self._score()
         return bool(margin * self._scores[self._choice] < self._scores[1])
+
+    def _score(self) -> None:
+        if len(self._unscored) == _READINGS:
+            self._scores = np.zeros(3)  # They are from before a gap.
+        while self._unscored:
+            q, qd, qdd, earlier, later = self._unscored.popleft()
+            needed = [inverse_dynamics(arm, q, qd, qdd, rotor_inertia=True) for arm in self._models]
+            r = 0.5 * (earlier + later) - needed
+            M = mass_matrix(self._models[2], q, rotor_inertia=True) + self._floor
+            self._scores = _MEMORY * self._scores + (r.T * np.linalg.solve(M, r.T)).sum(axis=0)

@@ -154,6 +154,8 @@ class ArmNode(ModelNode):
         lack = f"positions of {', '.join(missing)} on {self._joint_states.topic_name}"
         if not self.states.complete and self.states.last_names:
             return f"{lack}, which has {', '.join(self.states.last_names[:30])}; check the names"
+        if self.states.frozen:
+            return f"new {lack}: its driver repeats one reading, with the same stamp"
         return f"{lack}; is the driver running?"
 
     def current_arm(self) -> Arm:

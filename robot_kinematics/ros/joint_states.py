@@ -40,9 +40,10 @@ class JointStates:
         self.stamp: Any = None  #: of the latest message about the chain; None if it had none
         self.complete = False  #: whether every joint of the chain has a position
         self.last_names: Sequence[str] = ()
+        self.frozen = False  #: whether the latest message about the chain was a repeat
 
     def update(self, message: Any, now: float) -> bool:
-        """Take in a JointState. Returns whether it held a position for the chain.
+        """Take in a JointState. Returns whether it held a new reading for the chain.
 
         Raises, and changes nothing, if the message cannot be trusted.
         """
@@ -70,9 +71,19 @@ class JointStates:
             for name, position in zip(names, positions):
                 if name in self._off_chain and abs(position) < LARGEST:
                     self.others[name] = position
-        if rows:
-            self._take(message, rows, now)
-        return bool(rows)
+        if not rows or self._repeats(message, rows):
+            return False
+        self._take(message, rows, now)
+        return True
+
+    def _repeats(self, message: Any, rows: list[tuple[int, int]]) -> bool:
+        """Whether it has the stamp and positions of the last reading, as from a frozen driver."""
+        stamp, positions = message.header.stamp, message.position
+        seconds = stamp.sec + 1e-9 * stamp.nanosec
+        self.frozen = bool(seconds) and all(
+            seconds == self._stamp[i] and positions[k] == self._position[i] for k, i in rows
+        )
+        return self.frozen
 
     def _take(self, message: Any, rows: list[tuple[int, int]], now: float) -> None:
         positions, count = message.position, len(message.name)
