@@ -10,12 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from .._kernels.layout import LARGEST
 from ..arrays import Array
 from ..errors import KinematicsError
 from ..model import Shape
 
 MAX_MESH_BYTES = 64 * 2**20
+MAX_SIZE = 1e4  # m: on far larger shapes coal loses its digits, and can crash
+_THINNEST = 1e-6  # m: coal finds no depth for two flat shapes that overlap
 _CONVEX = 1e-5  # m: pieces that fit a mesh this closely stand for it
 _SIDES = 24  # of the prism around a cylinder
 CORNERS = np.array(list(itertools.product((-1.0, 1.0), repeat=3)))
@@ -76,8 +77,13 @@ def half_space() -> Piece:
 
 def primitive(shape: Shape) -> Piece:
     """A box, sphere, cylinder or capsule, in its link's frame."""
-    if min(shape.size) < 0:
-        raise KinematicsError(f"a {shape.kind} has the size {shape.size}; it cannot be negative")
+    if not 0 <= min(shape.size) <= max(shape.size) <= MAX_SIZE:
+        raise KinematicsError(
+            f"a {shape.kind} has the size {shape.size}; it cannot be negative or over "
+            f"{MAX_SIZE:g} m"
+        )
+    if shape.kind != "sphere":
+        shape = replace(shape, size=tuple(max(length, _THINNEST) for length in shape.size))
     coal = import_coal()
     radius, half = shape.size[0], shape.size[-1] / 2
     ends = np.array([[0.0, 0.0, -half], [0.0, 0.0, half]])
@@ -120,8 +126,10 @@ def _read_mesh(path: str, scale: tuple[float, ...], version: object) -> tuple[Pi
         raise KinematicsError(
             f"cannot read the mesh {path} ({reason:.200}); export it again as STL, OBJ or DAE"
         ) from error
-    if not triangles.size or not np.abs(triangles).max() < LARGEST:
-        raise KinematicsError(f"the mesh {path} is empty or not finite; export it again")
+    if not triangles.size or not np.abs(triangles).max() <= MAX_SIZE:
+        raise KinematicsError(
+            f"the mesh {path} is empty, not finite or over {MAX_SIZE:g} m; export it again"
+        )
     dot, here, there = coal.Sphere(1e-9), coal.Transform3s(), coal.Transform3s()
     request = coal.DistanceRequest()
 

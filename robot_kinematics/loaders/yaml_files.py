@@ -63,5 +63,5 @@ def parse_yaml(data: bytes, source: object) -> Any:
         raise KinematicsError(f"{source} is over the limit of {MAX_YAML_BYTES // 2**20} MiB")
     try:
         return yaml.load(data, _Loader)
-    except (yaml.YAMLError, ValueError, TypeError, LookupError, AttributeError) as error:
+    except Exception as error:  # PyYAML lets out whatever its conversions of the text raise.
         raise KinematicsError(f"broken YAML in {source}: {error}") from error
