@@ -296,3 +296,17 @@ def test_bad_input_is_refused():
         rk.load_collision_model("panda", model.arm)
     with pytest.raises(rk.KinematicsError, match="link in the SRDF"):
         built_in("planar2", srdf='<robot><disable_collisions link1="a" link2="b"/></robot>')
+
+
+def test_a_shape_that_would_crash_coal_is_refused():
+    with pytest.raises(rk.KinematicsError, match="over 10000 m"):
+        built_in("ur5e", {"boxes": {"pole": {"size": [1.2, 0.8, 9e8], "xyz": [0.9, 0, 0.2]}}})
+
+
+def test_flat_shapes_that_overlap_have_a_finite_clearance():
+    flat = '<cylinder radius="0.2" length="0"/>'
+    text = slider('<box size="0.2 0.2 0"/>').replace('<sphere radius="0.01"/>', flat)
+    model = rk.load_collision_model(text, rk.load(text, "base", "ball"))
+    for q in ([0, 0, 0], [0.05, 0.02, 0]):
+        assert model.in_collision(q) and -0.01 < model.clearance(q) <= 0
+        assert np.isfinite(model.nearest(q, 0.1).gradients).all()

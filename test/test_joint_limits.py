@@ -55,3 +55,9 @@ def test_a_file_for_another_arm_or_purpose_is_refused(tmp_path):
         load(tmp_path, "joint_limits: {joint1: {max_velocity: 1}}")
     with pytest.raises(rk.KinematicsError, match="no joint_limits section"):
         load(tmp_path, "- 1")
+
+
+def test_an_escape_beyond_unicode_is_broken_yaml(tmp_path):
+    (tmp_path / "limits.yaml").write_text(r'joint_limits: "\Uffffffff"')
+    with pytest.raises(rk.KinematicsError, match="broken YAML"):
+        rk.load_joint_limits(tmp_path / "limits.yaml", rk.load("ur5e"))

@@ -92,6 +92,14 @@ def test_a_chain_follows_a_leader_that_is_off_it():
     assert_allclose(rk.forward_kinematics(arm, [0.2])[:3, 3], [0.5, 0.1, 0.2])
 
 
+def test_a_mimic_with_the_multiplier_zero_stays_at_its_offset_within_the_chain():
+    mimic = '<mimic joint="b_j" multiplier="0" offset="0.4"/>'
+    arm = rk.load(tree("a b revolute", f"b c revolute {mimic}", "c d revolute"), "a", "d")
+    free = rk.load(tree("a b revolute", "b c revolute", "c d revolute"), "a", "d")
+    expected = rk.forward_kinematics(free, [0.2, 0.4, 0.7])
+    assert_allclose(rk.forward_kinematics(arm, [0.2, 0.7]), expected, atol=1e-15)
+
+
 def test_a_limit_of_zero_or_none_is_unknown():
     zeros = '<limit lower="0" upper="0" velocity="0" effort="0"/>'
     given = '<limit upper="1" velocity="2" effort="3"/>'

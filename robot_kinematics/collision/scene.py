@@ -15,6 +15,8 @@ from ..model import Arm
 from .records import pack_bodies
 from .solids import Body, Piece, import_coal
 
+_NO_DEPTH = -1e300  # coal gives less, and a normal of NaN, for some flat shapes that overlap
+
 
 class Pair(NamedTuple):
     """Two bodies by number. With `exact`, their pieces are too coarse, so their meshes count."""
@@ -182,11 +184,14 @@ class Probe:
         self._A.setTransform(*self._poses[i])
         self._B.setTransform(*self._poses[j])
         self._result.clear()
-        return self._measurer(first, second)(self._A, self._B, self._request, self._result)
+        distance = self._measurer(first, second)(self._A, self._B, self._request, self._result)
+        return distance if distance > _NO_DEPTH else 0.0
 
     def _contact(self, distance: float, pair: int, i: int, j: int) -> Contact:
-        result = self._result
-        return Contact(distance, pair, i, j, result.normal.copy(), result.getNearestPoint1())
+        normal, point = self._result.normal.copy(), self._result.getNearestPoint1()
+        if not distance:
+            normal, point = np.nan_to_num(normal), np.nan_to_num(point)
+        return Contact(distance, pair, i, j, normal, point)
 
     def _shapes(self, body: int) -> list[tuple[Any, int]]:
         """A body's true geometries, each with a piece that shares its frame."""

@@ -16,7 +16,6 @@ from ..model import Shape
 
 MAX_MESH_BYTES = 64 * 2**20
 MAX_SIZE = 1e4  # m: on far larger shapes coal loses its digits, and can crash
-_THINNEST = 1e-6  # m: coal finds no depth for two flat shapes that overlap
 _CONVEX = 1e-5  # m: pieces that fit a mesh this closely stand for it
 _SIDES = 24  # of the prism around a cylinder
 CORNERS = np.array(list(itertools.product((-1.0, 1.0), repeat=3)))
@@ -82,8 +81,6 @@ def primitive(shape: Shape) -> Piece:
             f"a {shape.kind} has the size {shape.size}; it cannot be negative or over "
             f"{MAX_SIZE:g} m"
         )
-    if shape.kind != "sphere":
-        shape = replace(shape, size=tuple(max(length, _THINNEST) for length in shape.size))
     coal = import_coal()
     radius, half = shape.size[0], shape.size[-1] / 2
     ends = np.array([[0.0, 0.0, -half], [0.0, 0.0, half]])

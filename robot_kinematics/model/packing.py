@@ -32,10 +32,14 @@ def pack(
     gravity: Array,
 ) -> Packing:
     """Merge each link into the body that carries it. `gravity` is in the root link's axes."""
+    # Between the chain's joints, a mimic with the multiplier 0 is no body, but stays at its offset.
+    spine = [joint for joint in robot.path_to(chain[-1].child) if joint.moves]
+    still = [joint for joint in spine if not robot.drivers[joint.name].multiplier]
     followers = [
         joint
         for joint in robot.joints.values()
-        if joint.moves and robot.drivers[joint.name].joint in variables and joint not in chain
+        if joint.moves and robot.drivers[joint.name].joint in variables
+        if joint not in chain and joint not in still
     ]
     joints = (*chain, *followers)
     if len(joints) > MAX_BODIES:
