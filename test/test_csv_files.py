@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose
 
 import robot_kinematics as rk
 from robot_kinematics.analysis.trajectory_files import is_noisy, read_trajectory
+from robot_kinematics.loaders import csv_files
 from robot_kinematics.loaders.csv_files import read_columns, to_csv
 
 
@@ -52,6 +53,17 @@ def test_forms_of_one_table(tmp_path, text):
 def test_faults_are_named(tmp_path, text, message):
     with pytest.raises(rk.KinematicsError, match=message):
         read_columns(saved(tmp_path, text), ["x", "y"], ["z"])
+
+
+def test_a_long_file_is_read_by_the_same_rules(tmp_path, monkeypatch):
+    monkeypatch.setattr(csv_files, "_BLOCK", 100)
+    text = "x;y\n" + "1,5;2\n" * 300 + '# pause\n\n"3";nan\n' + "1,5;2\n" * 300
+    columns = read_columns(saved(tmp_path, text), ["x", "y"], gaps=True)
+    assert columns["x"].sum() == 903 and np.isnan(columns["y"]).sum() == 1
+    with pytest.raises(rk.KinematicsError, match=r"line 605.*both points and commas"):
+        read_columns(saved(tmp_path, text + "1.234;2\n" * 50), ["x", "y"], gaps=True)
+    with pytest.raises(rk.KinematicsError, match="over the limit"):
+        read_columns(saved(tmp_path, text), ["x", "y"], limit=1000)
 
 
 def test_names_stay_text(tmp_path):

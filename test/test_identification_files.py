@@ -11,7 +11,7 @@ from recordings import CENTRE, MASS, START, computed, loaded, write_bag, write_c
 
 import robot_kinematics as rk
 from robot_kinematics.cli.main import main
-from robot_kinematics.identification import tables
+from robot_kinematics.loaders import csv_files
 
 UR = rk.load("ur5e")
 POSES = random_states(UR, 30)
@@ -29,8 +29,7 @@ def assert_same(read, written):
 @pytest.mark.parametrize("naming", ["{}.{}", "{}_{}", "/joint_states/{}/{}"])
 def test_csv_as_tools_and_spreadsheets_save_it(naming, long, tmp_path, monkeypatch):
     if long:
-        monkeypatch.setattr(tables, "_SHORT", 0)
-        monkeypatch.setattr(tables, "MAX_CSV_BYTES", 0)
+        monkeypatch.setattr(csv_files, "_BLOCK", 2000)
     path = write_csv(tmp_path / "run.csv", UR, STREAM, naming, "__time")
     assert_same(rk.read_recording(path, UR), STREAM)
     header, body = path.read_text().split("\n", 1)

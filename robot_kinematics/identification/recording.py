@@ -1,17 +1,24 @@
 """Joint states over time, from a CSV file or a rosbag2."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from ..arrays import Array
 from ..errors import KinematicsError
+from ..loaders.csv_files import open_csv, read_columns
 from ..loaders.files import PathLike
 from ..model import Arm
 from .bags import read_bag
-from .tables import read_table
 
 Progress = Callable[[float], None]
+
+MAX_CSV_BYTES = 2**31
+_HEAD = 2**16  # characters in which the columns' naming is looked for
+_TIMES = ("time", "t", "timestamp", "stamp", "__time")
+_NAMINGS = ("{topic}/{joint}/{field}", "{joint}/{field}", "{joint}_{field}", "{joint}.{field}")
 
 
 class Recording(NamedTuple):
@@ -39,7 +46,28 @@ def read_recording(
         file = file.parent
     if file.is_dir() or file.suffix in (".db3", ".mcap"):
         return Recording(*read_bag(file, arm.joint_names, topic, progress))
-    return Recording(*read_table(file, arm.joint_names, topic, progress))
+    return _read_csv(file, arm.joint_names, topic or "/joint_states", progress)
+
+
+def _read_csv(path: Path, joints: Sequence[str], topic: str, progress: Progress) -> Recording:
+    with open_csv(path) as file:
+        head = file.read(_HEAD).casefold()
+
+    def names(naming: str, field: str) -> list[str]:
+        return [naming.format(topic=topic, joint=joint, field=field) for joint in joints]
+
+    used = (n for n in _NAMINGS if any(name.casefold() in head for name in names(n, "position")))
+    naming = next(used, _NAMINGS[-1])
+    q, tau, qd = (names(naming, field) for field in ("position", "effort", "velocity"))
+    table = read_columns(
+        path, q + tau, [*_TIMES, *qd], limit=MAX_CSV_BYTES, gaps=True, progress=progress
+    )
+
+    def gather(group: list[str]) -> Array:
+        return np.column_stack([table.pop(name) for name in group])
+
+    t = next((table[name] for name in _TIMES if name in table), None)
+    return Recording(t, gather(q), gather(tau), gather(qd) if set(qd) <= set(table) else None)
 
 
 def check_units(arm: Arm, q: Array) -> None:

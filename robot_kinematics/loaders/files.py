@@ -21,11 +21,15 @@ def read_bytes(path: PathLike, limit: int = MAX_BYTES) -> bytes:
         with open(os.path.expanduser(path), "rb") as file:
             data = file.read(limit + 1)
     except (OSError, ValueError) as error:
-        reason = getattr(error, "strerror", error)
-        raise KinematicsError(f"cannot read {os.fspath(path)!r:.300}: {reason}") from error
+        raise unreadable(path, error) from error
     if len(data) > limit:
         raise KinematicsError(f"{path} is over the limit of {limit // 2**20} MiB")
     return data
+
+
+def unreadable(path: PathLike, error: Exception) -> KinematicsError:
+    reason = getattr(error, "strerror", error)
+    return KinematicsError(f"cannot read {os.fspath(path)!r:.300}: {reason}")
 
 
 def parse_xml(data: str | bytes) -> Element:
