@@ -1,12 +1,10 @@
-"""The wall time of each command in a process of its own, and the conversions beside their peers."""
+"""The wall time of each command in a process of its own."""
 
 import argparse
 import subprocess
 import sys
 import tempfile
 import time
-
-import numpy as np
 
 import robot_kinematics as rk
 from robot_kinematics.analysis.workspace import sample_workspace
@@ -61,35 +59,11 @@ def sampling():
     print_table("A million workspace samples, with manipulability", ["arm", "s"], times.items())
 
 
-def orientations():
-    from scipy.spatial.transform import Rotation
-
-    rows = []
-    for count in (1, 100_000):
-        angles = np.random.default_rng(0).uniform(-1, 1, (count, 3)).squeeze()
-        R = rk.rotation_from_euler(angles)
-        xyzw = rk.quaternion_from_rotation(R)
-        rivals = [
-            (rk.rotation_from_euler, angles, lambda a: Rotation.from_euler("xyz", a).as_matrix()),
-            (rk.euler_from_rotation, R, lambda R: Rotation.from_matrix(R).as_euler("xyz")),
-            (rk.rotation_from_quaternion, xyzw, lambda q: Rotation.from_quat(q).as_matrix()),
-            (rk.quaternion_from_rotation, R, lambda R: Rotation.from_matrix(R).as_quat()),
-            (rk.rotation_from_vector, angles, lambda v: Rotation.from_rotvec(v).as_matrix()),
-            (rk.vector_from_rotation, R, lambda R: Rotation.from_matrix(R).as_rotvec()),
-        ]
-        for ours, value, theirs in rivals:
-            calls = {f: lambda f=f, value=value: f(value) for f in (ours, theirs)}
-            own, peer = (1e6 * seconds / count for seconds in best_times(calls, 3).values())
-            rows.append([ours.__name__, count, own, peer, f"{peer / own:.2f}x"])
-    print_table("Orientations, us each", ["function", "batch", "ours", "scipy", "ratio"], rows)
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=2, help="of each command")
     commands(parser.parse_args().runs)
     sampling()
-    orientations()
 
 
 if __name__ == "__main__":

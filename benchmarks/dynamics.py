@@ -101,29 +101,18 @@ def batches(threads, counts):
                 yield name, work, f"{count:,}", *times, verdict(*times, 2)
 
 
-def other_functions():
+def torque_steps():
     arm = rk.load("panda")
-    Q = random_states(arm, 1000)
-    calls = {
-        "wrench_torques": lambda q: rk.wrench_torques(arm, q, (1.0, 2.0, 3.0, 0.0, 0.0, 0.0)),
-        "estimate_wrench": lambda q: rk.estimate_wrench(arm, q, q),
-        "velocity_ellipsoid": lambda q: rk.velocity_ellipsoid(arm, q),
-        "max_force": lambda q: rk.max_force(arm, q, (0, 0, 1)),
-        "max_payload": lambda q: rk.max_payload(arm, q),
-        "bias_acceleration": lambda q: rk.bias_acceleration(arm, q, q),
-        "kinetic_energy": lambda q: rk.kinetic_energy(arm, q, q),
-        "friction_torques": lambda q: rk.friction_torques(arm, q),
-    }
-    for name, call in calls.items():
-        yield name, *race(partial(call, Q[0]), [partial(call, Q)], peer_count=len(Q), rounds=7)
-    for mode in ("gravity", "feedforward"):
+    start, goal = random_states(arm, 2)
+    for mode in ("gravity", "pd", "feedforward"):
         controller = rk.TorqueController(arm, 1e-3, firmware_cancels_gravity=False, mode=mode)
-        step = partial(controller.step, Q[0], np.zeros(arm.dof))
+        controller.set_payload(1.0)
+        step = partial(controller.step, start, np.zeros(arm.dof))
         for _ in range(2000):
             step()
-        if mode != "gravity":
-            controller.follow([1e6], [Q[1]])
-        yield f"TorqueController.step, {mode}", best_times({mode: step})[mode] * 1e6, ""
+        if mode == "feedforward":
+            controller.follow([1e6], [goal])
+        yield mode, best_times({mode: step})[mode] * 1e6
 
 
 def against_mujoco():
@@ -146,7 +135,7 @@ def main():
     header = ["Arm", "Work", "States", *times]
     print_table("Dynamics on two threads, µs a state", header, batches(2, [1000, 100_000]))
     print_table("Dynamics on one thread, µs a state", header, batches(1, [10, 1000, 1_000_000]))
-    print_table("Panda, µs a state", ["Function", "One call", "Of 1,000"], other_functions())
+    print_table("TorqueController.step, Panda with a payload", ["Mode", "µs"], torque_steps())
     print_table("Torque control, in simulation", ["Measure", "Value"], against_mujoco())
 
 

@@ -1,4 +1,4 @@
-"""Poses and Jacobians beside Pinocchio, and the rest of the core beside NumPy."""
+"""Poses and Jacobians beside Pinocchio."""
 
 import os
 
@@ -78,42 +78,11 @@ def batches():
                 yield name, work, form, *each, verdict(*each, 4)
 
 
-def other_functions():
-    arm = rk.load("ur5e")
-    Q = random_states(arm, 1000)
-    R = np.eye(3)
-
-    def numpy_dls(q):
-        J = rk.jacobian(arm, q)
-        Jt = J.swapaxes(-1, -2)
-        return Jt @ np.linalg.solve(J @ Jt + 1e-4 * np.eye(6), q[..., None])
-
-    def product(q):
-        return rk.jacobian(arm, q) @ q[..., None]
-
-    def svd(q):
-        return np.linalg.svd(rk.jacobian(arm, q), compute_uv=False)
-
-    pairs = {
-        "singular_values": (lambda q: rk.singular_values(arm, q), svd),
-        "manipulability": (lambda q: rk.manipulability(arm, q), lambda q: svd(q).prod(-1)),
-        "damped_least_squares": (lambda q: rk.damped_least_squares(arm, q, q), numpy_dls),
-        "frame_twist": (lambda q: rk.frame_twist(arm, q, q), product),
-        "reexpress_twist": (lambda q: rk.reexpress_twist(q, R), lambda q: q.reshape(-1, 3) @ R.T),
-    }
-    for name, (ours, peer) in pairs.items():
-        yield name, *race(ours, peer, Q[0]), *race(ours, peer, Q, len(Q))
-
-
 def main():
     os.environ["ROBOT_KINEMATICS_THREADS"] = "1"
     times = ["Ours", "Pinocchio", "Ratio"]
     print_table("One call, µs", ["Arm", "Work", *times], single_calls())
     print_table("Batches on one thread, µs a state", ["Arm", "Work", "States", *times], batches())
-    header = ["Function", "One call", "NumPy", "Of 1,000", "NumPy"]
-    print_table(
-        "UR5e, beside unchecked NumPy on our Jacobian, µs a state", header, other_functions()
-    )
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ NODES = ("pose_publisher", "twist_controller", "ik_server", "gravity_compensator
 INTERNAL = re.compile(r"_.*|packed|\w+_records?|per_joint|with_link")
 TOPICS = {
     "Models": ("loaders", "model", "errors"),
-    "Kinematics": ("kinematics", "frames", "singularity", "euler_rates"),
+    "Kinematics": ("kinematics", "frames", "singularity"),
     "Orientation": ("spatial", "orientation", "euler"),
     "Inverse kinematics": ("ik",),
     "Dynamics and statics": ("dynamics", "statics"),

@@ -14,9 +14,9 @@ from .dynamics import mass_matrix as mass_matrix
 from .dynamics import potential_energy as potential_energy
 from .dynamics import regressor as regressor
 from .errors import KinematicsError as KinematicsError
+from .euler import analytic_jacobian as analytic_jacobian
 from .euler import euler_from_rotation as euler_from_rotation
 from .euler import rotation_from_euler as rotation_from_euler
-from .euler_rates import analytic_jacobian as analytic_jacobian
 from .frames import reexpress_jacobian as reexpress_jacobian
 from .frames import reexpress_twist as reexpress_twist
 from .frames import reexpress_wrench as reexpress_wrench

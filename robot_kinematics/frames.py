@@ -4,8 +4,6 @@ The two are separate steps. `reexpress_` changes the axes and keeps the point; `
 point and keeps the axes. Both together are the adjoint. Every argument may be a batch.
 """
 
-import math
-
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -58,21 +56,19 @@ def _apply(
 ) -> Array:
     """Run `kernel` on 6-vectors (`axes` 1) or 6 x n matrices (2), and a rotation or an offset."""
     screw, change = as_floats(name, value), as_floats(change_name, change_value)
-    if screw.ndim < axes or screw.shape[-axes] != 6 or not screw.shape[-1]:
+    shape = screw.shape
+    if len(shape) < axes or shape[-axes] != 6 or not shape[-1]:
         wanted = "6 values" if axes == 1 else "6 rows"
-        raise KinematicsError(f"{name} has shape {screw.shape}; it needs {wanted}, linear first")
-    if change.shape[-len(change_shape) :] != change_shape:
-        raise KinematicsError(f"{change_name} has shape {change.shape}; it needs {change_shape}")
-    shape = screw.shape[-axes:]
-    batches = {name: screw.shape[:-axes], change_name: change.shape[: -len(change_shape)]}
-    leading = batch_shape(batches)
-    if not set(batches.values()) <= {(), leading}:
-        screw = np.broadcast_to(screw, leading + shape).copy()
-        change = np.broadcast_to(change, leading + change_shape).copy()
-    out = np.empty(leading + shape)
-    stacked = (-1, 6, math.prod(shape) // 6)
-    changes = change.reshape(-1, math.prod(change_shape))
-    if not kernel.call(screw.reshape(stacked), changes, out.reshape(stacked), *options):
+        raise KinematicsError(f"{name} has shape {shape}; it needs {wanted}, linear first")
+    if (given := change.shape) != change_shape:
+        if given[-len(change_shape) :] != change_shape:
+            raise KinematicsError(f"{change_name} has shape {given}; it needs {change_shape}")
+        if (changes := given[: -len(change_shape)]) != shape[:-axes]:
+            leading = batch_shape({name: shape[:-axes], change_name: changes})
+            screw = np.broadcast_to(screw, shape := leading + shape[-axes:])
+            change = np.broadcast_to(change, leading + change_shape)
+    out, columns = np.empty(shape), 1 if axes == 1 else shape[-1]
+    if not kernel.call(screw.ravel(), change.ravel(), out.ravel(), columns, *options):
         check_finite(name, screw)
         check_finite(change_name, change)
         check_rotation(change_name, change, batch=True)

@@ -5,6 +5,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ._kernels import turns
 from ._kernels.layout import ROTATION_TOLERANCE
 from .arrays import Array, checked
 from .errors import KinematicsError
@@ -49,16 +50,7 @@ def transform(xyz: ArrayLike = (0, 0, 0), rpy: ArrayLike = (0, 0, 0)) -> Array:
 
 def origin_matrix(xyz: list[float], rpy: list[float]) -> Array:
     """`transform` for numbers that are already checked."""
-    sr, sp, sy = map(math.sin, rpy)
-    cr, cp, cy = map(math.cos, rpy)
-    return np.array(
-        [
-            [cy * cp, cy * sp * sr - sy * cr, cy * sp * cr + sy * sr, xyz[0]],
-            [sy * cp, sy * sp * sr + cy * cr, sy * sp * cr - cy * sr, xyz[1]],
-            [-sp, cp * sr, cp * cr, xyz[2]],
-            [0.0, 0.0, 0.0, 1.0],
-        ]
-    )
+    return _matrix(turns.from_sines(map(math.sin, rpy), map(math.cos, rpy), False), xyz)
 
 
 def invert(T_a_b: Array) -> Array:
@@ -86,38 +78,34 @@ def z_onto(axis: ArrayLike) -> Array:
     )
 
 
-def from_pose(xyz: ArrayLike, quaternion: ArrayLike) -> Array:
-    """The transform of a position and a quaternion, which is normalised. One pose, quickly."""
-    px, py, pz = checked("the position", xyz, (3,)).tolist()
-    x, y, z, w = checked("the quaternion", quaternion, (4,)).tolist()
-    square = x * x + y * y + z * z + w * w
-    if not 0.9**2 < square < 1.1**2:
+def check_quaternion(name: str, value: ArrayLike) -> list[float]:
+    """`value` as one quaternion whose length is within 10% of 1."""
+    parts = x, y, z, w = checked(name, value, (4,)).tolist()
+    if not turns.near_unit(*parts):
         raise KinematicsError(
-            f"the quaternion ({x:g}, {y:g}, {z:g}, {w:g}) has length {math.sqrt(square):.3g}; it "
+            f"{name} ({x:g}, {y:g}, {z:g}, {w:g}) has length {math.hypot(*parts):.3g}; it "
             "must have length 1 (no rotation is x = y = z = 0, w = 1)"
         )
-    k = 2.0 / square
-    return np.array(
-        [
-            [1 - k * (y * y + z * z), k * (x * y - z * w), k * (x * z + y * w), px],
-            [k * (x * y + z * w), 1 - k * (x * x + z * z), k * (y * z - x * w), py],
-            [k * (x * z - y * w), k * (y * z + x * w), 1 - k * (x * x + y * y), pz],
-            [0.0, 0.0, 0.0, 1.0],
-        ]
-    )
+    return parts
+
+
+def from_pose(xyz: ArrayLike, quaternion: ArrayLike) -> Array:
+    """The transform of a position and a quaternion, which is normalised. One pose, quickly."""
+    position = checked("the position", xyz, (3,)).tolist()
+    return _matrix(turns.from_quaternion(*check_quaternion("the quaternion", quaternion)), position)
 
 
 def to_pose(T: Array) -> tuple[list[float], list[float]]:
     """The position and the quaternion, with w >= 0, of one valid transform, quickly."""
-    (xx, xy, xz, px), (yx, yy, yz, py), (zx, zy, zz, pz), _ = T.tolist()
-    # Each of these is the quaternion times four of one of its parts; take the largest part.
-    if xx + yy + zz > 0:
-        scaled = (zy - yz, xz - zx, yx - xy, 1 + xx + yy + zz)
-    elif xx >= yy and xx >= zz:
-        scaled = (1 + xx - yy - zz, xy + yx, xz + zx, zy - yz)
-    elif yy >= zz:
-        scaled = (xy + yx, 1 - xx + yy - zz, yz + zy, xz - zx)
-    else:
-        scaled = (xz + zx, yz + zy, 1 - xx - yy + zz, yx - xy)
-    length = math.copysign(math.hypot(*scaled), scaled[3])
-    return [px, py, pz], [part / length for part in scaled]
+    x, y, z, _ = T.tolist()
+    return [x.pop(), y.pop(), z.pop()], list(turns.to_quaternion((x, y, z)))
+
+
+def to_rpy(T: Array) -> tuple[float, float, float]:
+    """The roll, pitch and yaw of one valid transform."""
+    return turns.to_euler(T.tolist(), turns.ROLL_PITCH_YAW)
+
+
+def _matrix(R: turns.Rows, xyz: list[float]) -> Array:
+    rows = (*R[0], xyz[0], *R[1], xyz[1], *R[2], xyz[2], 0.0, 0.0, 0.0, 1.0)
+    return np.array(rows).reshape(4, 4)

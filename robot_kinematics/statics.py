@@ -4,19 +4,22 @@ A wrench F = (f, n) is in N and N m, about the origin of `frame` (the tip's by d
 of `expressed_in` (the base's by default).
 """
 
+from math import inf, isnan
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._kernels import wrenches
-from .arrays import Array, as_floats, batch_shape, check_finite, checked, positive
-from .dynamics import gravity_torques, inverse_dynamics
+from ._kernels import capacities, wrenches
+from ._kernels.states import StateKernel
+from .arrays import Array, as_floats, batch_shape, positive
+from .dynamics import gravity_torques, inverse_dynamics, massless
 from .errors import KinematicsError
 from .evaluation import evaluate, evaluate_several, joint_vectors
-from .kinematics import forward_kinematics
 from .model import Arm
 from .singularity import SINGULAR_THRESHOLD
+
+_DIRECTION = "direction must be 3 numbers, or 6 for a wrench, and not all zero"
 
 
 class WrenchEstimate(NamedTuple):
@@ -135,37 +138,35 @@ def max_force(
     Six numbers give the direction of a wrench, so (0, 0, 0, 0, 0, 1) asks for a moment about z.
     """
     given = as_floats("direction", direction)
-    check_finite("direction", given)
-    size = np.sqrt((given * given).sum(-1, keepdims=True))
-    if given.shape[-1] not in (3, 6) or not size.all():
-        raise KinematicsError("direction must be 3 numbers, or 6 for a wrench, and not all zero")
-    wrench = np.zeros(given.shape[:-1] + (6,))
-    wrench[..., : given.shape[-1]] = given / size
-    return _capacity(arm, q, wrench_torques(arm, q, wrench, frame, expressed_in))
+    if given.shape[-1] not in (3, 6):
+        raise KinematicsError(_DIRECTION)
+    kernel = capacities.force if given.shape[-1] == 3 else capacities.wrench
+    return _capacity(
+        kernel, arm, (arm.frame_record(frame), arm.axes_record(expressed_in)), q, given
+    )
 
 
 def max_payload(
     arm: Arm, q: ArrayLike, centre: ArrayLike = (0, 0, 0), frame: str | None = None
 ) -> Capacity:
     """The largest further mass, in kg, that the arm can hold still at `centre` in `frame`."""
-    lever = forward_kinematics(arm, q, frame)[..., :3, :3] @ checked("centre", centre, (3,))
-    x, y, z = (-arm.gravity_in_base).tolist()
-    wrench = lever @ [[0, 0, 0, 0, -z, y], [0, 0, 0, z, 0, -x], [0, 0, 0, -y, x, 0]]
-    wrench[..., :3] = x, y, z
-    return _capacity(arm, q, wrench_torques(arm, q, wrench, frame))
+    return _capacity(capacities.payload, arm, (arm.frame_record(frame),), q, centre)
 
 
-def _capacity(arm: Arm, q: ArrayLike, per_unit: Array) -> Capacity:
-    """The largest a >= 0 with |G + a per_unit| <= max_effort."""
-    weight = gravity_torques(arm, q)
-    if arm.max_effort.max() == np.inf:
-        unknown = [joint.name for joint in arm.joints if joint.max_effort == np.inf]
+def _capacity(
+    kernel: StateKernel, arm: Arm, frames: tuple[int, ...], q: ArrayLike, load: ArrayLike
+) -> Capacity:
+    if not arm.moving_mass:
+        raise massless(arm)
+    if unknown := [joint.name for joint in arm.joints if joint.max_effort == inf]:
         raise KinematicsError(
             f"these joints have no effort limit: {', '.join(unknown)}. "
             "Set it in the URDF, or with arm.with_limits(max_effort=...)"
         )
-    spare, load = arm.max_effort - np.sign(per_unit) * weight, np.abs(per_unit)
-    amounts = np.divide(spare, load, np.full(load.shape, np.inf), where=load > 1e-12)
-    amounts = np.where(np.abs(weight) > arm.max_effort, 0.0, amounts)
-    value = amounts.min(-1)
-    return Capacity(value, np.where(value < np.inf, amounts.argmin(-1), -1)[()])
+    out = evaluate_several(kernel, arm, (2,), frames, q, load, arm.max_effort)
+    single = out.ndim == 1
+    if isnan(out[0] if single else out[..., 0].sum()):
+        raise KinematicsError(_DIRECTION)
+    return (
+        Capacity(out[0], int(out[1])) if single else Capacity(out[..., 0], out[..., 1].astype(int))
+    )

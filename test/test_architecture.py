@@ -2,6 +2,7 @@
 
 import ast
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -25,6 +26,14 @@ LAYERS = {
 }
 ALGORITHMS = 3
 ROS = ("rclpy", "tf2_ros", "launch", "robot_kinematics_interfaces", "_msgs", "_srvs", "_interfaces")
+OWN_BENCHMARKS = {
+    "kinematics": "forward_kinematics jacobian",
+    "dynamics": "gravity_torques inverse_dynamics forward_dynamics mass_matrix coriolis_matrix "
+    "regressor TorqueController",
+    "ik": "solve_ik",
+    "ik_all": "solve_ik_all ik_branches",
+    "twist_peers": "TwistController",
+}
 POSE = "import robot_kinematics as rk;"
 POSE += "print(rk.forward_kinematics(rk.load('planar2'), [[0, 0]])[0, 0, 3])"
 
@@ -52,6 +61,16 @@ def test_imports_run_one_way():
 
 def test_every_public_name_resolves():
     assert all(getattr(rk, name).__doc__ for name in rk.__all__)
+
+
+def test_every_public_function_has_a_benchmark():
+    folder = Path(__file__).parents[1] / "benchmarks"
+    timed = re.findall(r"(?:case|job)\(\s*rk\.(\w+)", (folder / "functions.py").read_text("utf-8"))
+    for module, names in OWN_BENCHMARKS.items():
+        text = (folder / f"{module}.py").read_text("utf-8")
+        timed += [name for name in names.split() if re.search(rf"\brk\.{name}\b", text)]
+    functions = {name for name in rk.__all__ if name.islower() or name.endswith("Controller")}
+    assert functions == set(timed)
 
 
 def run(code, folder, **variables):

@@ -1,6 +1,6 @@
-"""Changes of axes and of reference point, on stacks of 6 x n matrices.
+"""Changes of axes and of reference point, on flat stacks of 6 x n matrices.
 
-Either operand may hold one item for the whole stack. Each returns False for a bad number.
+The rotations or offsets may be one for the whole stack. Each returns False for a bad number.
 """
 
 import numpy as np
@@ -11,12 +11,11 @@ from .states import usable
 from .vectors import add, cross, is_rotation, load_vector, rotate, store_vector
 
 
-@entry("f8[:, :, ::1], f8[:, ::1], f8[:, :, ::1]", nogil=True)
-def reexpress(screws: np.ndarray, rotations: np.ndarray, out: np.ndarray) -> bool:
-    n = out.shape[2]
-    for k in range(len(out)):
-        source = at(pointer(screws), min(k, len(screws) - 1) * 6 * n)
-        rows = at(pointer(rotations), min(k, len(rotations) - 1) * 9)
+@entry("f8[::1], f8[::1], f8[::1], i8")
+def reexpress(screws: np.ndarray, rotations: np.ndarray, out: np.ndarray, n: int) -> bool:
+    for k in range(len(out) // (6 * n)):
+        source = at(pointer(screws), k * 6 * n)
+        rows = at(pointer(rotations), min(9 * k, len(rotations) - 9))
         R = load_vector(rows, 0, 3), load_vector(rows, 1, 3), load_vector(rows, 2, 3)
         if not (is_rotation(R) and usable(source, 6 * n)):
             return False
@@ -27,13 +26,12 @@ def reexpress(screws: np.ndarray, rotations: np.ndarray, out: np.ndarray) -> boo
     return True
 
 
-@entry("f8[:, :, ::1], f8[:, ::1], f8[:, :, ::1], i8", nogil=True)
-def shift(screws: np.ndarray, offsets: np.ndarray, out: np.ndarray, kept: int) -> bool:
+@entry("f8[::1], f8[::1], f8[::1], i8, i8")
+def shift(screws: np.ndarray, offsets: np.ndarray, out: np.ndarray, n: int, kept: int) -> bool:
     """The three rows from `kept` on stay, and the other three gain (those) x offset."""
-    n = out.shape[2]
-    for k in range(len(out)):
-        source = at(pointer(screws), min(k, len(screws) - 1) * 6 * n)
-        offset = at(pointer(offsets), min(k, len(offsets) - 1) * 3)
+    for k in range(len(out) // (6 * n)):
+        source = at(pointer(screws), k * 6 * n)
+        offset = at(pointer(offsets), min(3 * k, len(offsets) - 3))
         if not (usable(offset, 3) and usable(source, 6 * n)):
             return False
         target = at(pointer(out), k * 6 * n)

@@ -15,6 +15,7 @@ from ..joint_space import sliders
 from ..loaders.csv_files import read_columns, to_csv
 from ..loaders.files import PathLike
 from ..model import Arm
+from ..orientation import rotation_from_quaternion
 
 _ANGLES, _QUATERNION = ("roll", "pitch", "yaw"), ("qx", "qy", "qz", "qw")
 _SUFFIXES = ("", ".velocity", ".acceleration")
@@ -40,8 +41,6 @@ def read_poses(path: PathLike, angle_unit: float) -> tuple[Array, bool]:
             raise KinematicsError(f"{path} has an angle of over a turn; {_UNIT_HINT}")
         poses[:, :3, :3] = rotation_from_euler(values * angle_unit)
     elif given:
-        from ..orientation import rotation_from_quaternion  # scipy takes a while to import
-
         poses[:, :3, :3] = rotation_from_quaternion(values)
     return poses, bool(given)
 

@@ -8,7 +8,7 @@ import numpy as np
 import yaml
 
 from ..arrays import Array
-from ..euler import euler_angles
+from ..spatial import to_rpy
 from .dh_reader import (
     ALWAYS_SI,
     FORMAT_VERSION,
@@ -83,7 +83,7 @@ def _row(row: DHRow, units: Units) -> dict[str, Any]:
 def _pose(T: Array, units: Units) -> dict[str, list[float]]:
     parts = {
         "xyz": [_scaled(value, units.length) for value in T[:3, 3]],
-        "rpy": [_scaled(value, units.angle) for value in euler_angles(T)],
+        "rpy": [_scaled(value, units.angle) for value in to_rpy(T)],
     }
     return {key: values for key, values in parts.items() if any(values)}
 

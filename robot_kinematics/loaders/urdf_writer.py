@@ -9,9 +9,8 @@ from numpy.typing import ArrayLike
 
 from ..arrays import Array
 from ..errors import KinematicsError
-from ..euler import euler_angles
 from ..model import Arm, Description, Joint, Link, Shape
-from ..spatial import z_onto
+from ..spatial import to_rpy, z_onto
 from .urdf import LIMIT_ATTRIBUTES, SHAPE_SIZES
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -46,7 +45,7 @@ def _words(values: ArrayLike) -> str:
 
 
 def _write_origin(parent: Element, T: Array) -> None:
-    parts = {"xyz": np.round(T[:3, 3], 15), "rpy": np.round(euler_angles(T), 15)}
+    parts = {"xyz": np.round(T[:3, 3], 15), "rpy": np.round(to_rpy(T), 15)}
     if attributes := {name: _words(values) for name, values in parts.items() if values.any()}:
         SubElement(parent, "origin", attributes)
 
