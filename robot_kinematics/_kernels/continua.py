@@ -6,10 +6,10 @@ the frame (singular values below sqrt(d)) and removes the rest.
 
 from .branch_sets import AT_LIMIT, fit_turns, short_way, squared_distance
 from .compiler import inline, kernel
-from .descent import factorise, least_step
+from .descent import factorise, least_step, task_motion
 from .ik_problem import ACCURACY, linearise
 from .layout import DOF, LENGTH
-from .primitives import Pointer, Real, any_less, if_less, splat, sqrt, stack
+from .primitives import Pointer, Real, any_less, at, if_less, splat, sqrt, stack
 
 _LEAST_DAMPING = 2e-12
 _SLIDING = 50.0  # times the damping: a slide must not creep back to where rounding is met exactly
@@ -44,7 +44,7 @@ def _factorised(
     dof = int(model[DOF])
     error = linearise(model, problem, q, J, e)
     for i in range(6 * dof):
-        J[i] = J[i] * free[i % dof]
+        J[i] = J[i] * free[i // 6]
     factorise(J, free, dof, d + 0.1 * error, L)
     return error
 
@@ -60,9 +60,7 @@ def nullity(model: Pointer, problem: Pointer, free: Pointer, q: Pointer, d: floa
     _factorised(model, problem, free, q, d, J, e, L)
     trace = splat(0.0, q[0])
     for k in range(dof):
-        for i in range(6):
-            e[i] = J[i * dof + k]
-        least_step(J, dof, L, e, dq)
+        least_step(J, dof, L, at(J, 6 * k), dq)
         trace = trace + free[k] - dq[k]
     return trace
 
@@ -70,10 +68,7 @@ def nullity(model: Pointer, problem: Pointer, free: Pointer, q: Pointer, d: floa
 @inline
 def _null_part(J: Pointer, dof: int, L: Pointer, v: Pointer, e: Pointer, dq: Pointer) -> Real:
     """Replace v by N v. Returns its length."""
-    for i in range(6):
-        e[i] = 0.0
-        for k in range(dof):
-            e[i] = e[i] + J[i * dof + k] * v[k]
+    task_motion(J, dof, v, e)
     least_step(J, dof, L, e, dq)
     square = splat(0.0, v[0])
     for k in range(dof):

@@ -1,49 +1,50 @@
 """Levenberg-Marquardt on an `ik_problem`: dq = J^T (J J^T + lambda I)^-1 e, lambda ~ |e|^2.
 
 That damping keeps far steps short and still converges quadratically. A joint that pushes against
-its bound is taken out of the step. All but `polish` serve one state or a vector of them.
+its bound is taken out of the step. All serve one state or a vector of them.
 """
 
 import math
 
 from .compiler import inline, kernel
 from .ik_problem import (
-    BOUNDS,
-    FRAME,
-    ROLL_AXIS,
     linearise,
     lower_bounds,
-    problem_size,
-    set_target,
     upper_bounds,
 )
 from .layout import DOF, PERIODIC
 from .poses import variable_record
-from .primitives import Pointer, Real, any_less, if_less, rint, splat, sqrt, stack
-from .svd import joint_unit
-from .vectors import Transform
+from .primitives import Pointer, Real, any_less, at, if_less, rint, splat, sqrt, stack
+from .svd import joint_unit, row_dot
+from .vectors import ZERO, add_scaled, load_vector, store_vector
 
 CONVERGED = 1e-18  # |e|^2
 TURN = 2.0 * math.pi
 DAMPING = 0.1
-LEAST_DAMPING = 1e-14
+
+
+@inline
+def least_damping(like: Real) -> Real:
+    """Enough to drown the rounding of `like`'s type: a double, or a single in a rough search."""
+    one = splat(1.0, like)
+    return if_less(one, one + 1e-10, 1e-14, 1e-6)
 
 
 @kernel
 def factorise(J: Pointer, free: Pointer, dof: int, damping: Real, factors: Pointer) -> None:
     """J diag(free) J^T + damping I = L D L^T: L below the diagonal of `factors`, 1 / D on it."""
-    A = stack(damping, 36)
+    A, floor = stack(damping, 36), least_damping(damping)
     for i in range(6):
         for j in range(6):
-            A[6 * i + j] = damping if i == j else 0.0
+            A[6 * i + j] = damping + floor if i == j else 0.0
     for k in range(dof):
         for i in range(6):
-            scaled = J[i * dof + k] * free[k]
+            scaled = J[6 * k + i] * free[k]
             for j in range(6):
                 if j <= i:
-                    A[6 * i + j] = A[6 * i + j] + scaled * J[j * dof + k]
+                    A[6 * i + j] = A[6 * i + j] + scaled * J[6 * k + j]
     for k in range(6):
-        inverse = 1.0 / if_less(A[7 * k], LEAST_DAMPING, LEAST_DAMPING, A[7 * k])
+        inverse = 1.0 / if_less(A[7 * k], floor, floor, A[7 * k])
         factors[7 * k] = inverse
         for i in range(6):
             if i > k:
@@ -70,8 +71,19 @@ def least_step(J: Pointer, dof: int, factors: Pointer, e: Pointer, dq: Pointer) 
     y1 = y1 * f[7] - f[31] * y5 - f[25] * y4 - f[19] * y3 - f[13] * y2
     y0 = y0 * f[0] - f[30] * y5 - f[24] * y4 - f[18] * y3 - f[12] * y2 - f[6] * y1
     for k in range(dof):
-        late = J[2 * dof + k] * y2 + J[dof + k] * y1 + J[k] * y0
-        dq[k] = J[5 * dof + k] * y5 + J[4 * dof + k] * y4 + J[3 * dof + k] * y3 + late
+        c = at(J, 6 * k)
+        dq[k] = (c[5] * y5 + c[4] * y4 + c[3] * y3) + (c[2] * y2 + c[1] * y1 + c[0] * y0)
+
+
+@inline
+def task_motion(J: Pointer, dof: int, dq: Pointer, e: Pointer) -> None:
+    """e = J dq."""
+    linear = angular = splat(ZERO, dq[0])
+    for k in range(dof):
+        linear = add_scaled(linear, load_vector(J, 6 * k), dq[k])
+        angular = add_scaled(angular, load_vector(J, 6 * k + 3), dq[k])
+    store_vector(e, 0, linear)
+    store_vector(e, 3, angular)
 
 
 @inline
@@ -80,10 +92,12 @@ def clamp(x: Real, lower: float, upper: float) -> Real:
 
 
 @inline
-def mobility(model: Pointer, problem: Pointer, k: int) -> float:
-    """A joint's weight in a step: 0 if it is locked, else its unit squared."""
-    locked = lower_bounds(problem)[k] >= upper_bounds(model, problem)[k]
-    return 0.0 if locked else joint_unit(model, k) ** 2
+def mobilities(model: Pointer, problem: Pointer, weights: Pointer) -> Pointer:
+    """Set and return each joint's weight in a step: 0 if it is locked, else its unit squared."""
+    for k in range(int(model[DOF])):
+        locked = lower_bounds(problem)[k] >= upper_bounds(model, problem)[k]
+        weights[k] = 0.0 if locked else joint_unit(model, k) ** 2
+    return weights
 
 
 @inline
@@ -119,6 +133,7 @@ def descend(
     lower, upper = lower_bounds(problem), upper_bounds(model, problem)
     J, e, factors = stack(best[0], 6 * dof), stack(best[0], 6), stack(best[0], 36)
     q, dq, free = stack(best[0], dof), stack(best[0], dof), stack(best[0], dof)
+    weights = mobilities(model, problem, stack(0.0, dof))
     for k in range(dof):
         q[k] = best[k]
     least = last = splat(math.inf, q[0])
@@ -127,7 +142,7 @@ def descend(
         error = linearise(model, problem, q, J, e)
         for k in range(dof):
             best[k] = if_less(error, least, q[k], best[k])
-            free[k] = mobility(model, problem, k)
+            free[k] = weights[k]
         idle = if_less(error, 0.8 * least, 0.0, idle + 1.0)
         least = if_less(error, least, error, least)
         busy = any_less(if_less(least, goal, patience, idle), patience)
@@ -136,12 +151,10 @@ def descend(
         # More damping after a step that made things worse, as happens out of reach.
         caution = if_less(error, last, clamp(0.5 * caution, DAMPING, math.inf), 4.0 * caution)
         last = error
-        damping = caution * if_less(error, 9.0, error, 3.0 * sqrt(error)) + LEAST_DAMPING
+        damping = caution * if_less(error, 9.0, error, 3.0 * sqrt(error))
         if wrap:  # For a rough search the gradient tells well enough which joints are blocked.
             for k in range(dof):
-                dq[k] = J[k] * e[0]
-                for row in range(1, 6):
-                    dq[k] = dq[k] + J[row * dof + k] * e[row]
+                dq[k] = row_dot(at(J, 6 * k), e, 6)
             hold_blocked(model, problem, q, dq, free)
         for _ in range(3):
             factorise(J, free, dof, damping, factors)
@@ -156,22 +169,7 @@ def descend(
     return least
 
 
-@inline
+@kernel
 def error_at(model: Pointer, problem: Pointer, q: Pointer) -> float:
     """|e|^2."""
-    return descend(model, problem, q, 0.0, 0, 1.0, False, False)
-
-
-@kernel
-def polish(model: Pointer, frame: int, target: Transform, q: Pointer, iterations: int) -> float:
-    """Move q until `frame` is at `target`, whatever the limits. Returns |e|^2, as in `ik_problem`.
-
-    It is below `CONVERGED` unless the descent stalled or ran out of `iterations`.
-    """
-    dof = int(model[DOF])
-    problem = stack(0.0, problem_size(model))
-    for k in range(problem_size(model)):
-        problem[k] = 0.0 if k < BOUNDS else -math.inf if k < BOUNDS + dof else math.inf
-    problem[FRAME], problem[ROLL_AXIS] = frame, -1.0
-    set_target(problem, target)
-    return descend(model, problem, q, CONVERGED, iterations, 5.0, False, False)
+    return linearise(model, problem, q, stack(0.0, 6 * int(model[DOF])), stack(0.0, 6))

@@ -29,7 +29,7 @@ def find_states(
         found = read_row(model, settings, targets, no_seed, index, problem, anchor)
         if found and not beyond_reach(model, problem):
             copy_within_bounds(model, problem, anchor, q)
-            if explore(model, settings, problem, anchor, q, 0, starts, 0):
+            if explore(model, settings, problem, anchor, q, np.inf, 0, starts, 0):
                 continue
         q[0] = np.nan
     return 0

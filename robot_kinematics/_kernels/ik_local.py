@@ -36,22 +36,23 @@ _HOPELESS = 1.0  # no solution is that near if |e|^2 at the seed is above this
 @kernel
 def settle(model: Pointer, problem: Pointer, anchor: Pointer, q: Pointer, spare: bool) -> float:
     """Descend from q and, with `spare` joints, slide towards the anchor. Returns |e|^2."""
+    if not spare:
+        return descend(model, problem, q, CONVERGED, 100, 8.0, False, False)
     slid = stack(0.0, int(model[DOF]))
     error = math.inf
-    # The slide starts early, to save steps. If it loses the target, it starts again from on it.
-    for attempt in range(0 if spare else 1, 2):
-        goal = CONVERGED if attempt else 1e-3
-        error = descend(model, problem, q, goal, 100, 8.0, False, False)
-        if spare and error < goal:
-            copy_within_bounds(model, problem, q, slid)
-            left = slide(model, problem, anchor, slid, 1e-3, 30, 3)
-            if left > CONVERGED:
-                left = descend(model, problem, slid, CONVERGED, 40, 5.0, False, False)
-            if left < CONVERGED:
-                copy_within_bounds(model, problem, slid, q)
-                return left
-        elif error >= goal:
-            break
+    # The slide starts at once, to save steps. If it loses the target, it starts again from on it.
+    for attempt in range(2):
+        if attempt:
+            error = descend(model, problem, q, CONVERGED, 100, 8.0, False, False)
+            if error >= CONVERGED:
+                break
+        copy_within_bounds(model, problem, q, slid)
+        left = slide(model, problem, anchor, slid, 1e-3, 40)
+        if attempt and left > CONVERGED:
+            left = descend(model, problem, slid, CONVERGED, 40, 5.0, False, False)
+        if left < CONVERGED:
+            copy_within_bounds(model, problem, slid, q)
+            return left
     return error
 
 

@@ -9,21 +9,35 @@ lengths, then a rotation vector. To first order, J dq = e removes it.
 import math
 
 from .compiler import inline, kernel
-from .jacobians import point_jacobian
-from .layout import DOF, LENGTH
-from .poses import body_poses, frame_body, frame_pose
+from .layout import (
+    CHAIN,
+    DOF,
+    FRAME_PLACEMENT,
+    LENGTH,
+    MULTIPLIER,
+    OFFSET,
+    PARENT,
+    PLACEMENT,
+    SLIDES,
+    VARIABLE,
+)
+from .poses import body_poses, body_record, frame_body, frame_pose
 from .primitives import Pointer, Real, at, if_less, splat, sqrt, stack
 from .vectors import (
     IDENTITY,
+    ZERO,
     Transform,
     Vector,
+    add,
     add_scaled,
+    compose,
     cross,
     dot,
     load_transform,
     load_vector,
     rotate,
     scale,
+    sincos,
     store_vector,
     subtract,
     unrotate,
@@ -62,7 +76,7 @@ def set_target(problem: Pointer, target: Transform) -> None:
         store_vector(problem, TARGET + 3 * column, target[column])
 
 
-@kernel
+@inline
 def turn_between(T: Transform, target: Transform, roll_axis: int) -> tuple[Vector, Real]:
     """A multiple of the quaternion, in the target's axes and with w >= 0, from T to `target`.
 
@@ -113,51 +127,91 @@ def exact_turn(T: Transform, target: Transform, roll_axis: int) -> Vector:
     return scale(v, 2.0 * math.atan2(sine, w) / (sine + 1e-300))
 
 
+@inline
+def _before(T: Transform, position: Real, sin: Real, cos: Real, slides: bool) -> Transform:
+    """Z T, where Z is a joint's motion about or along z."""
+    x, y, z, p = T
+    if slides:
+        return x, y, z, (p[0], p[1], p[2] + position)
+    return spun(x, sin, cos), spun(y, sin, cos), spun(z, sin, cos), spun(p, sin, cos)
+
+
+@inline
+def spun(v: Vector, sin: Real, cos: Real) -> Vector:
+    """v turned about z."""
+    return cos * v[0] - sin * v[1], sin * v[0] + cos * v[1], v[2]
+
+
 @kernel
 def linearise(model: Pointer, problem: Pointer, q: Pointer, J: Pointer, e: Pointer) -> Real:
-    """Set J (row-major 6 x dof) and e at q. Returns |e|^2."""
-    dof, frame = int(model[DOF]), int(problem[FRAME])
-    body = frame_body(model, frame)
-    poses = stack(splat(IDENTITY, q[0]), body + 1)
-    body_poses(model, q, body + 1, poses)
-    T = frame_pose(model, poses, frame)
-    point_jacobian(model, poses, body, T[3], J)
+    """Set J, one column of six after another, and e at q. Returns |e|^2.
+
+    Both are in the frame's own axes. There, one pass from the frame back to the base gives each
+    column from the pose so far, and no pose need be kept.
+    """
+    dof, frame, per_metre = int(model[DOF]), int(problem[FRAME]), 1.0 / model[LENGTH]
+    index = frame_body(model, frame)
+    summed = not index + 1 == dof == model[CHAIN]  # else each column has exactly one body
+    for k in range(6 * dof if summed else 0):
+        J[k] = 0.0
+    motions = stack(splat(ZERO, q[0]), index + 1)
+    for i in range(index + 1):  # A loop of their own lets the sines overlap.
+        body = body_record(model, i)
+        position = body[MULTIPLIER] * q[int(body[VARIABLE])] + body[OFFSET]
+        motions[i] = (position,) + sincos(position)
+    T = splat(load_transform(model, frame + FRAME_PLACEMENT), q[0])
+    while index >= 0:
+        body = body_record(model, index)
+        x, y, z, p = T
+        angular = scale((x[2], y[2], z[2]), body[MULTIPLIER])
+        if body[SLIDES]:
+            linear, angular = scale(angular, per_metre), splat(ZERO, q[0])
+        else:
+            linear = add_scaled(scale((x[1], y[1], z[1]), p[0]), (x[0], y[0], z[0]), -p[1])
+            linear = scale(linear, body[MULTIPLIER] * per_metre)
+        column = at(J, 6 * int(body[VARIABLE]))
+        if summed:
+            linear = add(linear, load_vector(column, 0))
+            angular = add(angular, load_vector(column, 3))
+        store_vector(column, 0, linear)
+        store_vector(column, 3, angular)
+        position, sin, cos = motions[index]
+        T = compose(
+            load_transform(body, PLACEMENT), _before(T, position, sin, cos, body[SLIDES] > 0)
+        )
+        index = int(body[PARENT])
     target = load_transform(problem, TARGET)
-    per_metre = 1.0 / model[LENGTH]
-    for k in range(3 * dof):
-        J[k] = J[k] * per_metre
     offset = scale(subtract(target[3], T[3]), per_metre)
     v, w = turn_between(T, target, int(problem[ROLL_AXIS]))
-    turn = rotation_vector(v, w)
+    store_vector(e, 3, rotation_vector(v, w))
     if problem[LOOSE]:
         store_vector(e, 0, unrotate(target, offset))
-        store_vector(e, 3, turn)
-        _apply_slack(model, problem, J, e)
+        _apply_slack(model, problem, T, J, e)
     else:
-        store_vector(e, 0, offset)
-        store_vector(e, 3, rotate(target, turn))
+        store_vector(e, 0, unrotate(T, offset))
     offset, turn = load_vector(e, 0), load_vector(e, 3)
     return dot(offset, offset) + dot(turn, turn)
 
 
 @kernel
-def _apply_slack(model: Pointer, problem: Pointer, J: Pointer, e: Pointer) -> None:
+def _apply_slack(model: Pointer, problem: Pointer, T: Transform, J: Pointer, e: Pointer) -> None:
     """Turn J into the target's axes, take the slack off e, and clear the rows that have room."""
     dof = int(model[DOF])
     target = load_transform(problem, TARGET)
+    R = unrotate(target, T[0]), unrotate(target, T[1]), unrotate(target, T[2]), T[3]
     r = load_vector(e, 3)
-    for column in range(dof):
-        store_vector(J, column, unrotate(target, load_vector(J, column, dof)), dof)
-        w = unrotate(target, load_vector(J, 3 * dof + column, dof))
+    for column in range(0, 6 * dof, 6):
+        store_vector(J, column, rotate(R, load_vector(J, column)))
+        w = rotate(R, load_vector(J, column + 3))
         if problem[ROLL_AXIS] < 0:  # r may stay large, so its rate is not w: use log's Jacobian.
             rw = cross(r, w)
             w = add_scaled(add_scaled(w, rw, 0.5), cross(r, rw), 1 / 12 + dot(r, r) / 600)
-        store_vector(J, 3 * dof + column, w, dof)
+        store_vector(J, column + 3, w)
     for row in range(6):
         slack = _SLACK_USED * problem[SLACK + row] / (model[LENGTH] if row < 3 else 1.0)
         held = if_less(abs(e[row]), 0.99 * slack, 0.0, 1.0)
         e[row] = if_less(abs(e[row]), slack, 0.0, e[row] - if_less(e[row], 0.0, -slack, slack))
-        for k in range(row * dof, (row + 1) * dof):
+        for k in range(row, 6 * dof, 6):
             J[k] = J[k] * held
 
 

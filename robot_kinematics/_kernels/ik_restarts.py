@@ -1,27 +1,55 @@
 """Descents from many starts, a vector register's worth at a time.
 
-The starts come from a fixed sequence, so the same problem always gets the same answer. Each is
-taken only roughly to the target, and the most promising are then finished one by one.
+The starts are fixed, so the same problem always gets the same answer. Each is taken only roughly
+to the target, in single precision, which fits sixteen in a register. The most promising are then
+finished one by one, in double precision.
 """
 
 import math
 
+import numpy as np
+
 from .clock import now
 from .compiler import COMPILED, inline, kernel
-from .descent import CONVERGED, clamp, descend, error_at
+from .descent import CONVERGED, TURN, clamp, descend
 from .ik_local import settle
-from .ik_problem import LOOSE, judge, lower_bounds, upper_bounds
+from .ik_problem import BOUNDS, LOOSE, judge, lower_bounds, problem_size, upper_bounds
 from .ik_rows import DEADLINE, SPARE, copy_within_bounds
-from .layout import DOF
+from .layout import DOF, PERIODIC
 from .nearest import slide, squared_distance, unwind
-from .primitives import LANES, Pointer, as_lanes, at, stack
+from .poses import variable_record
+from .primitives import LANES, Pointer, as_lanes, at, if_less, rint, sqrt, stack
 from .svd import joint_unit
 
-WIDTH = LANES if COMPILED else 1
+GROUP = 2 * LANES  # starts come in multiples of this
+_WIDTH = GROUP if COMPILED else 1
+_ROUGH = np.float32(0.0) if COMPILED else 0.0
 _vectors = as_lanes if COMPILED else lambda numbers: numbers
 
-_FAR = 1e6  # added to the score of a start that did not come near the target
+_FAR = 1e3  # added to the score of a start that did not come near the target
 _FIRST_RADIUS = 1.6  # most solutions lie this near the anchor on most joints
+
+# Branches differ in the signs of a few joints. So the first starts put each joint low or high by a
+# column of a Hadamard matrix, in which any three of the first eight joints meet in all eight ways.
+_COLUMNS = (1, 2, 4, 8, 7, 11, 13, 14, 15, 3, 5, 6, 9, 10, 12)
+_FIRST = np.array([[0.2 + 0.6 * ((c & n).bit_count() % 2) for n in range(GROUP)] for c in _COLUMNS])
+# Later starts step through each joint's range by the root of a prime, and so never repeat.
+_STEPS = np.sqrt([n for n in range(2, 320) if all(n % d for d in range(2, n))])
+
+
+@inline
+def _unturned(
+    model: Pointer, problem: Pointer, anchor: Pointer, rough: Pointer, centre: Pointer
+) -> None:
+    """Copy the problem and the anchor, less the anchor's whole turns: singles lack the digits."""
+    for k in range(BOUNDS):
+        rough[k] = problem[k]
+    for k in range(int(model[DOF])):
+        lower, upper = lower_bounds(problem)[k], upper_bounds(model, problem)[k]
+        turns = rint(clamp(anchor[k], lower, upper) * (1.0 / TURN))
+        shift = TURN * turns * variable_record(model, k)[PERIODIC]
+        centre[k] = anchor[k] - shift
+        lower_bounds(rough)[k], upper_bounds(model, rough)[k] = lower - shift, upper - shift
 
 
 @inline
@@ -32,7 +60,6 @@ def _scatter(
 
     A radius of pi stands for a whole turn, wherever the anchor is.
     """
-    state = (first * 2654435761 + 12345) & 0x7FFFFFFF
     for k in range(int(model[DOF])):
         lower, upper = lower_bounds(problem)[k], upper_bounds(model, problem)[k]
         half, middle = radius * joint_unit(model, k), clamp(anchor[k], lower, upper)
@@ -40,10 +67,16 @@ def _scatter(
         if radius >= math.pi:
             low = max(lower, high - 2.0 * half)
             high = min(upper, low + 2.0 * half)
-        for lane in range(WIDTH):
-            state = (state * 1103515245 + 12345) & 0x7FFFFFFF
-            spread = low + (high - low) * (state * 2.0**-31)
-            starts[k * WIDTH + lane] = spread if first + lane else middle
+        if first < GROUP:
+            shares = _FIRST[k % len(_COLUMNS)]
+            for lane in range(_WIDTH):
+                starts[k * _WIDTH + lane] = low + (high - low) * shares[first + lane]
+        else:
+            for lane in range(_WIDTH):
+                x = (first + lane) * _STEPS[k]
+                starts[k * _WIDTH + lane] = low + (high - low) * (0.5 + x - rint(x))
+        if first == 0:
+            starts[k * _WIDTH] = middle
 
 
 @kernel
@@ -55,24 +88,26 @@ def _rough_out(
     race: bool,
     starts: Pointer,
     scores: Pointer,
-) -> float:
+) -> None:
     """Descend from each start. Its score is about the distance from the anchor that it will end
-    at, or else `_FAR` plus its error. Returns the least score."""
+    at, or else `_FAR` plus its error."""
     states = _vectors(starts)
-    errors = stack(0.0, WIDTH)
     # Two solutions beside a singularity can be told apart only at a small error.
-    goal, iterations = (1e-2, 6) if spare else (1e-5 if race else 1e-14, 30)
-    _vectors(errors)[0] = descend(model, problem, states, goal, iterations, 3.0, True, race)
+    goal, iterations = (1e-2, 5) if spare else (1e-5 if race else 1e-11, 30)
+    error = descend(model, problem, states, goal, iterations, 3.0, True, race)
     unwind(model, problem, anchor, states)
     if spare:
-        _vectors(errors)[0] = slide(model, problem, anchor, states, 0.05, 4, 2)
-    _vectors(scores)[0] = squared_distance(model, states, anchor)
-    least = math.inf
-    for lane in range(WIDTH):
-        near = errors[lane] < 3.0 * max(goal, 1e-5)
-        scores[lane] = math.sqrt(errors[lane]) + (math.sqrt(scores[lane]) if near else _FAR)
-        least = min(least, scores[lane])
-    return least
+        error = slide(model, problem, anchor, states, 0.05, 5)
+    distance = sqrt(squared_distance(model, states, anchor))
+    _vectors(scores)[0] = sqrt(error) + if_less(error, max(goal, 3e-5), distance, _FAR)
+
+
+@inline
+def _best_of(scores: Pointer, count: int) -> int:
+    best = 0
+    for i in range(count):
+        best = i if scores[i] < scores[best] or math.isnan(scores[best]) else best
+    return best
 
 
 @kernel
@@ -82,41 +117,47 @@ def explore(
     problem: Pointer,
     anchor: Pointer,
     best: Pointer,
+    least_error: float,
     first: int,
     last: int,
     compared: int,
 ) -> bool:
     """Try starts `first` to `last`, and keep in `best` the best state so far. True if it solves.
 
-    With `compared` = 0 any solution will do. Otherwise it is the nearest from that many starts,
-    a multiple of `LANES`.
+    `least_error` is the |e|^2 of `best`, or infinite to replace it. With `compared` = 0 any
+    solution will do. Otherwise it is the nearest from that many starts.
     """
-    dof, group = int(model[DOF]), max(compared, WIDTH)
+    dof, group = int(model[DOF]), max(compared, _WIDTH)
     spare = compared > 0 and dof > settings[SPARE]
-    starts, scores, q = stack(0.0, dof * group), stack(0.0, group), stack(0.0, dof)
-    least_error = error_at(model, problem, best)
+    starts, scores = stack(_ROUGH, dof * group), stack(_ROUGH, group)
+    rough, centre, q = stack(0.0, problem_size(model)), stack(0.0, dof), stack(0.0, dof)
+    _unturned(model, problem, anchor, rough, centre)
     solved = least_error < 1e-6 and judge(model, problem, best)[0]
     least_distance = math.sqrt(squared_distance(model, best, anchor)) if solved else math.inf
     for start in range(first, last, group):
         if (solved and start >= compared) or (start and now() > settings[DEADLINE]):
             break
         nearest = least_distance
-        for i in range(0, group, WIDTH):
-            radius = min(math.pi, 0.6 * nearest if spare else nearest)
-            radius = radius if start + i else min(radius, _FIRST_RADIUS)
+        for i in range(0, group, _WIDTH):
+            radius = min(math.pi if start + i >= GROUP else _FIRST_RADIUS, nearest)
             some = at(starts, i * dof)
-            _scatter(model, problem, anchor, radius, start + i, some)
-            score = _rough_out(model, problem, anchor, spare, compared == 0, some, at(scores, i))
-            nearest = min(nearest, score)
+            _scatter(model, rough, centre, radius, start + i, some)
+            _rough_out(model, rough, centre, spare, compared == 0, some, at(scores, i))
+            nearest = min(nearest, scores[i + _best_of(at(scores, i), _WIDTH)])
         for _ in range(group):
-            i = 0
-            for other in range(group):
-                i = other if scores[other] < scores[i] else i
+            i = _best_of(scores, group)
             if not scores[i] < (least_distance if solved else _FAR + math.sqrt(least_error)):
                 break
             scores[i] = math.inf
             for k in range(dof):
-                q[k] = starts[(i // WIDTH * dof + k) * WIDTH + i % WIDTH]
+                q[k] = starts[(i // _WIDTH * dof + k) * _WIDTH + i % _WIDTH]
+            for j in range(0, group, _WIDTH):  # Starts that came to the same place end alike.
+                gap = squared_distance(model, _vectors(at(starts, j * dof)), q)
+                own = _vectors(at(scores, j))
+                own[0] = if_less(gap, 1e-2 if spare else 1e-7, math.inf, own[0])
+            for k in range(dof):
+                q[k] += anchor[k] - centre[k]
+            copy_within_bounds(model, problem, q, q)
             error = settle(model, problem, anchor, q, spare)
             unwind(model, problem, anchor, q)
             met = (error < CONVERGED and not problem[LOOSE]) or judge(model, problem, q)[0]

@@ -9,7 +9,7 @@ from .compiler import COMPILED, entry, kernel
 from .descent import CONVERGED, descend, error_at
 from .ik_problem import problem_size
 from .ik_reach import beyond_reach
-from .ik_restarts import explore
+from .ik_restarts import GROUP, explore
 from .ik_rows import (
     ALL_BOUNDS,
     DEADLINE,
@@ -22,6 +22,7 @@ from .ik_rows import (
     STATUS,
     TIMEOUT,
     TOO_FAR,
+    UNSOLVED,
     copy_within_bounds,
     count_targets,
     finish_row,
@@ -30,7 +31,7 @@ from .ik_rows import (
 )
 from .layout import DOF
 from .nearest import unwind
-from .primitives import LANES, Pointer, at, pointer, stack
+from .primitives import Pointer, at, pointer, stack
 
 _USUAL_STARTS = 96  # before asking whether the target can be reached at all
 _MOST_STARTS = 4096 if COMPILED else 512
@@ -40,30 +41,40 @@ _CLOSING_STEPS = 30  # for the closest state, whose error soon stops falling fas
 
 @kernel
 def _search(
-    model: Pointer, settings: Pointer, problem: Pointer, anchor: Pointer, q: Pointer, compared: int
+    model: Pointer,
+    settings: Pointer,
+    problem: Pointer,
+    anchor: Pointer,
+    q: Pointer,
+    error: float,
+    compared: int,
 ) -> int:
-    """Set q to a solution, or else to the closest state. Returns why it may be no solution."""
+    """Set q to a solution, or else to the closest state. Returns why it may be no solution.
+
+    `error` and `compared` are as in `explore`.
+    """
     if beyond_reach(model, problem):
-        explore(model, settings, problem, anchor, q, 0, LANES, 0)
+        explore(model, settings, problem, anchor, q, error, 0, GROUP, 0)
         descend(model, problem, q, 0.0, _CLOSING_STEPS, math.inf, False, False)
         return OUT_OF_REACH
     usual = max(_USUAL_STARTS, compared)
-    if explore(model, settings, problem, anchor, q, 0, usual, compared):
+    if explore(model, settings, problem, anchor, q, error, 0, usual, compared):
         return OUT_OF_REACH
     # Lift the bounds in turn, to see which are in the way.
     other = stack(0.0, int(model[DOF]))
     copy_within_bounds(model, problem, q, other)
-    cause = OUT_OF_REACH
+    cause, error = OUT_OF_REACH, error_at(model, problem, q)
     set_bounds(model, settings, anchor, NO_BOUNDS, problem)
-    if explore(model, settings, problem, anchor, other, 0, 2 * usual, 0):
+    if explore(model, settings, problem, anchor, other, error, 0, 2 * usual, 0):
         set_bounds(model, settings, anchor, LIMITS_ONLY, problem)
         unwind(model, problem, anchor, other)
-        possible = explore(model, settings, problem, anchor, other, 0, _MOST_STARTS, 0)
+        left = error_at(model, problem, other)
+        possible = explore(model, settings, problem, anchor, other, left, 0, _MOST_STARTS, 0)
         cause = TOO_FAR if possible else JOINT_LIMITS
     set_bounds(model, settings, anchor, ALL_BOUNDS, problem)
-    if cause == TOO_FAR or (cause == OUT_OF_REACH and error_at(model, problem, q) < _NEAR_MISS):
+    if cause == TOO_FAR or (cause == OUT_OF_REACH and error < _NEAR_MISS):
         most = _MOST_STARTS if cause == TOO_FAR else _MOST_STARTS // 4
-        explore(model, settings, problem, anchor, q, usual, most, 0)
+        explore(model, settings, problem, anchor, q, error, usual, most, 0)
     descend(model, problem, q, CONVERGED, _CLOSING_STEPS, math.inf, False, False)
     return TIMEOUT if now() > settings[DEADLINE] else cause
 
@@ -89,13 +100,15 @@ def search(
         row = at(pointer(rows), index * (dof + ROW_EXTRA))
         if len(seeds) and row[dof + STATUS] >= 0:
             continue
-        starts = LANES if len(seeds) and row[dof + STATUS] == DOUBTFUL else compared
+        starts = GROUP if len(seeds) and row[dof + STATUS] == DOUBTFUL else compared
         if not read_row(model, settings, targets, seeds, index, problem, anchor):
             return -1
         if not len(seeds):
             copy_within_bounds(model, problem, anchor, row)
         failure = TIMEOUT
         if index == 0 or settings[DEADLINE] == math.inf or now() < settings[DEADLINE]:
-            failure = _search(model, settings, problem, anchor, row, starts)
+            known = len(seeds) and row[dof + STATUS] != UNSOLVED
+            error = error_at(model, problem, row) if known else math.inf
+            failure = _search(model, settings, problem, anchor, row, error, starts)
         unsolved += not finish_row(model, settings, problem, anchor, row, failure)
     return unsolved if count >= 0 else -1

@@ -16,14 +16,13 @@ from numba.extending import lower_builtin, lower_cast, models, register_model, t
 from . import ndarrays, primitives
 from .primitives import LANES
 
-_VECTOR = ir.VectorType(ir.DoubleType(), LANES)
-
 
 class Lanes(types.Type):
-    """`LANES` floats. A plain number converts to it by repetition."""
+    """`LANES` doubles, or twice as many singles. A plain number converts to it by repetition."""
 
-    def __init__(self) -> None:
-        super().__init__("robot_kinematics.Lanes")
+    def __init__(self, number: Any) -> None:
+        super().__init__(f"robot_kinematics.Lanes({number})")
+        self.number, self.count = number, LANES * 64 // number.bitwidth
 
     def can_convert_from(self, context: Any, other: Any) -> Any:
         return Conversion.safe if isinstance(other, types.Float | types.Integer) else None
@@ -35,21 +34,24 @@ class Lanes(types.Type):
 @register_model(Lanes)
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind, _VECTOR)
-
-
-lanes = Lanes()
+        number = manager.lookup(kind.number).get_value_type()
+        super().__init__(manager, kind, ir.VectorType(number, kind.count))
 
 
 @lower_cast(types.Number, Lanes)
 def _repeat(context: Any, builder: Any, source: Any, target: Any, value: Any) -> Any:
-    number = context.cast(builder, value, source, types.float64)
-    first = builder.insert_element(_VECTOR(ir.Undefined), number, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
+    number = context.cast(builder, value, source, target.number)
+    unset = context.get_value_type(target)(ir.Undefined)
+    first = builder.insert_element(unset, number, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), target.count)(None))
+
+
+def _lanes_only(*kinds: Any) -> Any:
+    return next((kind for kind in kinds if isinstance(kind, Lanes)), None)
 
 
 def _real(*kinds: Any) -> Any:
-    return lanes if lanes in kinds else types.float64
+    return _lanes_only(*kinds) or types.float64
 
 
 def _define(function: Any, result: Callable[..., Any], emit: Any, *accepts: Any) -> None:
@@ -80,16 +82,13 @@ def _arithmetic(name: str) -> Callable[..., Any]:
 
 def _llvm(name: str) -> Callable[..., Any]:
     def call(builder: Any, x: Any) -> Any:
-        suffix = f"v{LANES}f64" if x.type == _VECTOR else "f64"
+        vector = isinstance(x.type, ir.VectorType)
+        suffix = f"v{x.type.count}{x.type.element.intrinsic_name}" if vector else "f64"
         kind = ir.FunctionType(x.type, [x.type])
         function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.{suffix}")
         return builder.call(function, [x])
 
     return _on_reals(call)
-
-
-def _lanes_only(*kinds: Any) -> Any:
-    return lanes if lanes in kinds else None
 
 
 def _if_less(builder: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
@@ -98,9 +97,9 @@ def _if_less(builder: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
 
 def _any_less(builder: Any, a: Any, b: Any) -> Any:
     less = builder.fcmp_ordered("<", a, b)
-    if a.type != _VECTOR:
+    if not isinstance(a.type, ir.VectorType):
         return less
-    bits = builder.bitcast(less, ir.IntType(LANES))
+    bits = builder.bitcast(less, ir.IntType(a.type.count))
     return builder.icmp_unsigned("!=", bits, bits.type(0))
 
 
@@ -123,6 +122,10 @@ def _stack(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     room = builder.alloca(context.get_data_type(signature.return_type.dtype), size=count)
     room.align = 8 * LANES
     return room
+
+
+def _as_lanes(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return builder.bitcast(values[0], context.get_value_type(signature.return_type))
 
 
 def _splat_type(value: Any, like: Any) -> Any:
@@ -178,7 +181,7 @@ _define(
 )
 _define(
     primitives.as_lanes,
-    lambda numbers: types.CPointer(lanes),
-    lambda context, builder, signature, values: builder.bitcast(values[0], _VECTOR.as_pointer()),
+    lambda numbers: types.CPointer(Lanes(numbers.dtype)),
+    _as_lanes,
     types.CPointer,
 )

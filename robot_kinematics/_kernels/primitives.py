@@ -76,7 +76,7 @@ def any_less(a: Real, b: Real) -> bool:
 
 
 def as_lanes(numbers: Pointer) -> Pointer:
-    """Compiled only: floats seen as vectors of `LANES`."""
+    """Compiled only: floats seen as vectors of `LANES`, or singles as vectors of twice as many."""
     raise RuntimeError("vector lanes exist only in compiled kernels")
 
 
