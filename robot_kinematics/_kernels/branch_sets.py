@@ -10,7 +10,6 @@ from .layout import DOF, LOWER, PERIODIC, ROTATION_TOLERANCE, UPPER
 from .poses import variable_record
 from .primitives import Pointer, Real, at, if_less, pointer, rint
 from .states import usable
-from .svd import joint_unit
 from .vectors import Transform, add_scaled, cross, dot, is_rotation, load_matrix, scale
 
 # In place of a count of rows.
@@ -95,16 +94,6 @@ def fit_turns(model: Pointer, home: Pointer, within_limits: bool, q: Pointer) ->
         q[k] = if_less(x, lower, lower, if_less(upper, x, upper, x))
         worst = if_less(worst, beyond, beyond, worst)
     return worst
-
-
-@inline
-def squared_distance(model: Pointer, q: Pointer, seed: Pointer) -> Real:
-    """In radians, and arm lengths for sliders."""
-    total = q[0] * 0.0
-    for k in range(int(model[DOF])):
-        change = (q[k] - seed[k]) * (1.0 / joint_unit(model, k))
-        total = total + change * change
-    return total
 
 
 @kernel

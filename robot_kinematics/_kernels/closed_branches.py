@@ -17,7 +17,6 @@ from .branch_sets import (
     bounded_seed,
     fit_turns,
     short_way,
-    squared_distance,
     write_nearest,
 )
 from .closed_form import parallel_branches, wrist_branches
@@ -41,6 +40,7 @@ from .loops import (
     reals,
     set_joint,
 )
+from .nearest import squared_distance
 from .poses import body_poses, frame_body, frame_pose
 from .primitives import Pointer, Real, any_less, at, if_less, pointer, splat, stack
 from .vectors import Transform, add, dot, subtract

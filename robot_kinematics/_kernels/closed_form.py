@@ -8,7 +8,7 @@ A branch that does not exist comes out as the nearest miss, never as NaN.
 """
 
 from .compiler import inline, kernel
-from .loops import LEAST_MARGIN, Motion, carry, chained, inverse, moved
+from .loops import LEAST_MARGIN, Motion, carry, chained, inverse, move_point, through, unit
 from .primitives import Pointer, Real, if_less, splat, sqrt
 from .vectors import ZERO, Transform, Vector, add_scaled, dot, rotate, scale, unrotate
 
@@ -18,7 +18,6 @@ Wave = Vector
 #: distance from a singularity, and by how much the steps so far shrink the next such distance.
 Standing = tuple[Real, Real, Real]
 
-_TINY = 1e-150
 _JUST_MISSED = 5e-6  # a rounded target this far out of reach may still be met closely enough
 _FAR = 1e6  # a slider's second root, where its equation is linear
 
@@ -39,20 +38,13 @@ def _after(standing: Standing, margin: Real, slope: Real) -> Standing:
     return _least(least, margin), distance, gain * _least(3.0 * slope, 1.0)
 
 
-@inline
-def _unit(x: Real, y: Real) -> Motion:
-    x = x + _TINY
-    k = 1.0 / sqrt(x * x + y * y)
-    return x * k, y * k
-
-
 @kernel
 def _root(wave: Wave, slides: bool, sign: Real, standing: Standing) -> tuple[Motion, Standing]:
     a, b, c = wave
     square = a * a - 4.0 * b * c if slides else a * a + b * b - c * c
     slope = sqrt(if_less(square, 0.0, 0.0, square))
     if not slides:
-        motion = _unit(-c * a - sign * slope * b, sign * slope * a - c * b)
+        motion = unit(-c * a - sign * slope * b, sign * slope * a - c * b)
         return motion, _after(standing, sqrt(a * a + b * b) - abs(c), slope)
     t = -0.5 * (a + if_less(a, 0.0, -slope, slope))
     above, below = if_less(sign, 0.0, t, c), if_less(sign, 0.0, b, t)
@@ -67,18 +59,8 @@ def _taking(a: Vector, b: Vector, slides: bool, standing: Standing) -> tuple[Mot
     if slides:
         d = b[2] - a[2]
         return (d, d * d), standing
-    motion = _unit(a[0] * b[0] + a[1] * b[1], a[0] * b[1] - a[1] * b[0])
+    motion = unit(a[0] * b[0] + a[1] * b[1], a[0] * b[1] - a[1] * b[0])
     return motion, _after(standing, a[0] * a[0] + a[1] * a[1], splat(1.0, a[0]))
-
-
-@inline
-def _move(point: Vector, motion: Motion, slides: bool, sense: float) -> Vector:
-    """Z point, or with a `sense` of -1, Z^-1 point."""
-    x, y, z = point
-    if slides:
-        return x, y, z + sense * motion[0]
-    cos, sin = motion[0], sense * motion[1]
-    return cos * x - sin * y, sin * x + cos * y, z
 
 
 @kernel
@@ -124,7 +106,7 @@ def _match(
     """Solve first(m) = second(n), two equations, where one blend of them is free of n."""
     u, v = second
     uu, uv, vv = u[0] * u[0] + u[1] * u[1], u[0] * v[0] + u[1] * v[1], v[0] * v[0] + v[1] * v[1]
-    a, b = _unit(if_less(uu, vv, vv, -uv), if_less(uu, vv, -uv, uu))
+    a, b = unit(if_less(uu, vv, vv, -uv), if_less(uu, vv, -uv, uu))
     wave = _equal_to(add_scaled(scale(first[0], a), first[1], b), a * u[2] + b * v[2])
     standing = _after(splat((1.0, 1.0, 1.0), a), sqrt(uu + vv), splat(1.0, a))
     m, standing = _root(wave, slides[0], signs[0], standing)
@@ -132,11 +114,6 @@ def _match(
     wave = _equal_to(add_scaled(scale(v, a), u, -b), known[0] * m[0] + known[1] * m[1] + known[2])
     n, standing = _root(wave, slides[1], signs[1], standing)
     return m, n, standing
-
-
-@inline
-def _through(T: Transform, motion: Motion, slides: bool, link: Transform) -> Transform:
-    return chained(moved(T, motion, slides), link)
 
 
 @kernel
@@ -154,8 +131,8 @@ def wrist_branches(
         m[2], m[0], standing = _match(elbow, base, (slides[2], slides[0]), signs)
     else:
         m[0], m[2], standing = _match(base, elbow, (slides[0], slides[2]), signs)
-    centre = carry(A[1], _move(centre, m[2], slides[2], 1.0))
-    goal = carry(back, _move(goal, m[0], slides[0], -1.0))
+    centre = carry(A[1], move_point(centre, m[2], slides[2], 1.0))
+    goal = carry(back, move_point(goal, m[0], slides[0], -1.0))
     m[1], standing = _taking(centre, goal, slides[1], standing)
     if not turns:
         m[3] = m[4] = m[5] = m[0]
@@ -163,17 +140,17 @@ def wrist_branches(
 
     rest = A[5]
     for k in range(3):
-        rest = _through(rest, m[k], slides[k], A[k])
+        rest = through(rest, m[k], slides[k], A[k])
     x, _, z, _ = inverse(rest)  # of Z3 A3 Z4 A4 Z5
     wave = _equal_to(_tilt(A[3], A[4][2], 1.0), z[2])
     # Near a straight wrist, an error in z hardly changes its height: the margin counts for more.
     weight = 1.0 / sqrt(z[0] * z[0] + z[1] * z[1] + 1e-4)
     m[4], standing = _root(scale(wave, weight), False, signs[2], standing)
-    tool = rotate(A[3], _move(A[4][2], m[4], False, 1.0))
+    tool = rotate(A[3], move_point(A[4][2], m[4], False, 1.0))
     m[3], standing = _taking(scale(tool, sqrt(weight)), z, False, standing)
-    x = unrotate(A[3], _move(x, m[3], False, -1.0))
-    x = unrotate(A[4], _move(x, m[4], False, -1.0))
-    m[5] = _unit(x[0], x[1])
+    x = unrotate(A[3], move_point(x, m[3], False, -1.0))
+    x = unrotate(A[4], move_point(x, m[4], False, -1.0))
+    m[5] = unit(x[0], x[1])
     return standing
 
 
@@ -186,17 +163,17 @@ def parallel_branches(A: Pointer, signs: Pointer, m: Pointer) -> Standing:
     wrist = _kept(flat, A[4][3], False, 1.0, False)[0], _tilt(flat, A[4][2], 1.0)
     m[0], m[4], standing = _match(base, wrist, (False, False), signs)
 
-    hand = inverse(_through(A[3], m[4], False, A[4]))
-    rest = _through(A[5], m[0], False, A[0])
+    hand = inverse(through(A[3], m[4], False, A[4]))
+    rest = through(A[5], m[0], False, A[0])
     common = rotate(hand, unrotate(A[2], unrotate(A[1], splat((0.0, 0.0, 1.0), goal[0][0]))))
     m[5], standing = _taking(rest[2], common, False, standing)
 
-    x, _, _, origin = _through(inverse(rest), (m[5][0], -m[5][1]), False, hand)  # Z1 A1 Z2 A2 Z3
+    x, _, _, origin = through(inverse(rest), (m[5][0], -m[5][1]), False, hand)  # Z1 A1 Z2 A2 Z3
     spread = _kept(A[1], A[2][3], False, 1.0, False)[1]
     m[2], standing = _root(_equal_to(spread, 0.5 * dot(origin, origin)), False, signs[2], standing)
-    reached = carry(A[1], _move(A[2][3], m[2], False, 1.0))
+    reached = carry(A[1], move_point(A[2][3], m[2], False, 1.0))
     m[1], standing = _taking(reached, origin, False, standing)
-    x = unrotate(A[1], _move(x, m[1], False, -1.0))
-    x = unrotate(A[2], _move(x, m[2], False, -1.0))
-    m[3] = _unit(x[0], x[1])
+    x = unrotate(A[1], move_point(x, m[1], False, -1.0))
+    x = unrotate(A[2], move_point(x, m[2], False, -1.0))
+    m[3] = unit(x[0], x[1])
     return standing

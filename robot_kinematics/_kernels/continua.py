@@ -4,11 +4,12 @@ With a tiny damping d, the matrix N = I - J^T (J J^T + d I)^-1 J keeps the motio
 the frame (singular values below sqrt(d)) and removes the rest.
 """
 
-from .branch_sets import AT_LIMIT, fit_turns, short_way, squared_distance
+from .branch_sets import AT_LIMIT, fit_turns, short_way
 from .compiler import inline, kernel
 from .descent import factorise, least_step, task_motion
 from .ik_problem import ACCURACY, linearise
 from .layout import DOF, LENGTH
+from .nearest import squared_distance
 from .primitives import Pointer, Real, any_less, at, if_less, splat, sqrt, stack
 
 _LEAST_DAMPING = 2e-12

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from .compiler import COMPILED, inline, kernel
+from .loops import WIDTH, reals
 from .primitives import Pointer, at
 
 _SWEEPS = 60  # for one eigenvalue; three are usual
@@ -16,35 +17,31 @@ def _add_row(row: Pointer, other: Pointer, factor: float, start: int, stop: int)
         row[j] += factor * other[j]
 
 
-@kernel
-def row_reduce(
-    M: Pointer, rows: int, width: int, columns: int, steps: int, pivots: Pointer
-) -> float:
-    """Gauss-Jordan steps, each on the largest entry left in the first `columns` columns.
+@inline
+def row_reduce(M: Pointer, rows: int, width: int, steps: int) -> float:
+    """Turn the first `steps` columns into the identity's, by Gauss-Jordan steps with row pivoting.
 
-    Afterwards column pivots[i] is 1 in row i and 0 elsewhere. Returns the least pivot over the
-    first, which is near 0 if the rank is below `steps`.
+    Each row must start on a vector's boundary. Returns the least pivot over the largest, which is
+    near 0 if those columns' rank is below `steps`.
     """
-    first, least = 0.0, math.inf
+    most, least = 0.0, math.inf
     for step in range(steps):
-        size, row, column = -1.0, step, 0
+        size, row = -1.0, step
         for i in range(step, rows):
-            for j in range(columns):
-                if abs(M[i * width + j]) > size:
-                    size, row, column = abs(M[i * width + j]), i, j
-        first, least = max(first, size), min(least, size)
-        pivots[step] = column
-        top, chosen = at(M, step * width), at(M, row * width)
-        factor = 1.0 / chosen[column]
-        for j in range(width):
+            own = abs(M[i * width + step])
+            size, row = max(size, own), i if own > size else row
+        most, least = max(most, size), min(least, size)
+        top, chosen = reals(at(M, step * width)), reals(at(M, row * width))
+        factor = 1.0 / M[row * width + step]
+        for j in range(width // WIDTH):
             value = chosen[j] * factor
             chosen[j] = top[j]
             top[j] = value
         for i in range(rows):
-            if i != step:
-                _add_row(at(M, i * width), top, -M[i * width + column], 0, width)
-                M[i * width + column] = 0.0
-    return least / first if least > 0.0 else 0.0
+            other, factor = reals(at(M, i * width)), M[i * width + step]
+            for j in range(width // WIDTH if i != step else 0):
+                other[j] = other[j] - factor * top[j]
+    return least / most if least > 0.0 else 0.0
 
 
 @kernel

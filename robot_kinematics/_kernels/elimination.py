@@ -1,51 +1,83 @@
-"""Every solution of a general loop, by Raghavan and Roth's elimination as an eigenproblem.
+"""Every solution of a general loop, by Raghavan and Roth's elimination.
 
 Z5 keeps its own axis, a point p with a direction l. That line can be reached from both sides:
 
     Z2 A2 Z3 A3 Z4 A4 (p, l) = A1^-1 Z1^-1 A0^-1 Z0^-1 A5^-1 (p, l)
 
 Fourteen functions of a line are linear in each joint's `Motion`, so three samples a joint fix them.
-The right side has eight unknown terms; removing those leaves six equations in joints 2, 3 and 4.
-They are quadratic in a tangent t of each. With their multiples by t3 they make a 12 x 12 matrix
-M(t2), which must be singular: t2 is an eigenvalue of a 24 x 24 matrix, and M's null vector holds
-the powers of t3 and t4.
+The right side has eight unknown terms; removing those leaves six equations in joints 2, 3 and 4,
+which `resultant` solves. The eight terms then give joints 0 and 1, and the loop gives joint 5.
 """
 
 import math
 
-from .compiler import inline, kernel
-from .eigenvalues import eigenvalues, row_reduce
+from .circle_roots import circle_roots
+from .compiler import COMPILED, inline, kernel
+from .eigenvalues import row_reduce
 from .layout import DOF
-from .loops import SLIDES, carry, chained, close_loop, inverse, motion_of, moved, set_joint
-from .primitives import Pointer, at, stack
-from .vectors import IDENTITY, Transform, add_scaled, cross, dot, scale, store_vector
+from .loops import (
+    SLIDES,
+    WIDTH,
+    Motion,
+    carry,
+    close_loop,
+    inverse,
+    move_point,
+    position_of,
+    reals,
+    set_joint,
+    through,
+    unit,
+)
+from .primitives import Pointer, Real, at, if_less, rint, splat, stack
+from .resultant import MOST, ROW, eigen_roots, powers, wrist_angles
+from .vectors import Transform, Vector, add_scaled, cross, dot, rotate, scale, store_vector
 
-MOST = 24  # candidates from one loop
-
-# A joint is at an angle a = _SHIFT + 2 atan(t), and a slider at tan(a / 2). The shift keeps round
-# angles, and a slider's infinity, away from t = infinity.
+# A joint is at the angle a + _SHIFT, and a slider at the tangent of half that. The shift keeps
+# round angles, and a slider's infinity, away from a = pi. Angles are given as (cos a, sin a).
 _SHIFT = 0.7391
-_SAMPLES = (0.0, 0.5 * math.pi, math.pi)  # t = 0, 1 and infinity
-_NEARLY_REAL = 0.01  # such an eigenvalue may be a double root that rounding has split
-_DOUBLE = 0.002  # and this near, polishing may find only one of the two
+_COS_SHIFT, _SIN_SHIFT = math.cos(_SHIFT), math.sin(_SHIFT)
+_DOUBLE = 0.002  # of two roots this near to real, polishing may find only one
 _FAR = 1e3  # no slider is this many arm lengths long
-_RIGHT = 8 + 14  # the width of the right side's terms, with an identity beside them
+_RIGHT = 8  # a row of the equations: the right side's terms, then the left side's 27 samples
+
+Line = tuple[Vector, Vector]  # direction, point
 
 
 @inline
-def _position(angle: float, slides: bool) -> float:
-    return math.tan(0.5 * (angle + _SHIFT)) if slides else angle + _SHIFT
+def _motion(angle: Motion, slides: bool) -> tuple[Motion, Real]:
+    """A joint's motion, and the weight that makes a function of it linear in `angle`."""
+    cos = _COS_SHIFT * angle[0] - _SIN_SHIFT * angle[1]
+    sin = _SIN_SHIFT * angle[0] + _COS_SHIFT * angle[1]
+    if not slides:
+        return (cos, sin), splat(1.0, cos)
+    d = if_less(cos, 0.0, 1.0 - cos, sin) / if_less(cos, 0.0, sin + 1e-30, 1.0 + cos)
+    return (d, d * d), 1.0 / (1.0 + d * d)
+
+
+@inline
+def _sample(number: Real, stride: float) -> Motion:
+    """The angle 0, pi / 2 or pi, by the digit of `number` in base 3 that counts `stride`."""
+    shifted = rint((number + 0.5) * (1.0 / stride) - 0.5)
+    cos = 1.0 - (shifted - 3.0 * rint((shifted - 1.0) * (1.0 / 3.0)))
+    return cos, 1.0 - abs(cos)
+
+
+@inline
+def _moved(line: Line, motion: Motion, slides: bool, sense: float) -> Line:
+    direction = line[0] if slides else move_point(line[0], motion, False, sense)
+    return direction, move_point(line[1], motion, slides, sense)
+
+
+@inline
+def _carried(T: Transform, line: Line) -> Line:
+    return rotate(T, line[0]), carry(T, line[1])
 
 
 @kernel
-def _step(T: Transform, position: float, slides: bool, link: Transform) -> Transform:
-    return chained(moved(T, motion_of(position, slides), slides), link)
-
-
-@kernel
-def _line_terms(T: Transform, terms: Pointer) -> None:
-    """The fourteen functions of T's z axis."""
-    l, p = T[2], T[3]
+def _line_terms(line: Line, terms: Pointer) -> None:
+    """The fourteen functions."""
+    l, p = line
     store_vector(terms, 0, l)
     store_vector(terms, 3, p)
     store_vector(terms, 6, cross(p, l))
@@ -54,117 +86,118 @@ def _line_terms(T: Transform, terms: Pointer) -> None:
 
 
 @kernel
-def _project(T: Transform, right: Pointer, origin: Pointer, rows: int, out: Pointer) -> None:
-    """Put T's line through `rows` of the row operations that reduced the right side."""
-    terms = stack(0.0, 14)
-    _line_terms(T, terms)
-    for i in range(rows):
-        total = 0.0
-        for j in range(14):
-            total += right[i * _RIGHT + 8 + j] * (terms[j] - origin[j])
-        out[i] = total
+def _right_terms(A: Pointer, slides: Pointer, number: Real, terms: Pointer) -> None:
+    line = inverse(A[5])[2:]
+    for k in range(2):
+        motion, _ = _motion(_sample(number, 1.0 if k else 3.0), slides[k] > 0)
+        line = _carried(inverse(A[k]), _moved(line, motion, slides[k] > 0, -1.0))
+    _line_terms(line, terms)
 
 
 @kernel
-def _reduce_right(
-    A: Pointer, slides: Pointer, right: Pointer, origin: Pointer, pivots: Pointer
-) -> float:
-    """The right side is `origin`, its first sample, plus a blend of the other eight's offsets."""
-    terms = stack(0.0, 14)
-    for sample in range(9):
-        T = _step(A[5], _position(_SAMPLES[sample // 3], slides[0]), slides[0], A[0])
-        T = _step(T, _position(_SAMPLES[sample % 3], slides[1]), slides[1], A[1])
-        _line_terms(inverse(T), terms if sample else origin)
-        for i in range(14 if sample else 0):
-            right[i * _RIGHT + sample - 1] = terms[i] - origin[i]
-    for i in range(14):
-        for j in range(14):
-            right[i * _RIGHT + 8 + j] = 1.0 if i == j else 0.0
-    return row_reduce(right, 14, _RIGHT, 8, 8, pivots)
+def _left_terms(A: Pointer, slides: Pointer, number: Real, terms: Pointer) -> Real:
+    """Returns their weight."""
+    line, weight, stride = A[4][2:], splat(1.0, number), 1.0
+    for k in range(4, 1, -1):
+        motion, own = _motion(_sample(number, stride), slides[k] > 0)
+        line = _moved(_carried(A[k], line) if k < 4 else line, motion, slides[k] > 0, 1.0)
+        weight, stride = weight * own, 3.0 * stride
+    _line_terms(line, terms)
+    return weight
 
 
 @kernel
-def _polynomials(A: Pointer, slides: Pointer, right: Pointer, origin: Pointer, P: Pointer) -> None:
-    """Set P[((i * 3 + j) * 3 + k) * 6 + e] to equation e's coefficient of t2^i t3^j t4^k."""
-    steps, weights = stack(IDENTITY, 9), stack(0.0, 9)
-    for i in range(9):
-        k = 2 + i // 3
-        position = _position(_SAMPLES[i % 3], slides[k])
-        steps[i] = _step(IDENTITY, position, slides[k], A[k])
-        weights[i] = 1.0 / (1.0 + position * position) if slides[k] else 1.0
-    for sample in range(27):
-        i, j, k = sample // 9, 3 + sample // 3 % 3, 6 + sample % 3
-        values = at(P, 6 * sample)
-        T = chained(chained(steps[i], steps[j]), steps[k])
-        _project(T, at(right, 8 * _RIGHT), origin, 6, values)
-        for e in range(6):
-            values[e] *= weights[i] * weights[j] * weights[k]
-    for stride in (6, 18, 54):  # (1 + t^2) f = f(0) + (2 f(1) - f(0) - f(inf)) t + f(inf) t^2
-        for start in range(stride, 162, 3 * stride):
-            for i in range(start, start + stride):
-                P[i] = 2.0 * P[i] - P[i - stride] - P[i + stride]
+def _equations(A: Pointer, slides: Pointer, M: Pointer) -> bool:
+    """Set 14 rows of functions of joints 2, 3 and 4, from column `_RIGHT` on.
+
+    The right side is its sample 0 plus a share of each other sample's offset from that. The first
+    eight rows are those shares, as samples. The last six must vanish, and are polynomials as in
+    `resultant`. False if the loop degenerates.
+    """
+    numbers = stack(0.0, WIDTH)
+    for lane in range(WIDTH):
+        numbers[lane] = lane
+    lanes = reals(numbers)[0]
+    origin, terms = stack(lanes, 14), stack(lanes, 14)
+    _right_terms(A, slides, splat(0.0, lanes), origin)
+    for first in range(0, ROW, WIDTH):
+        weight = splat(1.0, lanes)
+        if first < _RIGHT:
+            _right_terms(A, slides, lanes + (first + 1), terms)
+        else:
+            weight = _left_terms(A, slides, lanes + (first - _RIGHT), terms)
+        for i in range(14):
+            reals(at(M, i * ROW + first))[0] = (terms[i] - origin[i]) * weight
+    if not row_reduce(M, 14, ROW, _RIGHT) > 0.0:
+        return False
+    for row in range(_RIGHT, 14):  # (1 + t^2) f = f(0) + (2 f(1) - f(0) - f(inf)) t + f(inf) t^2
+        P = at(M, row * ROW + _RIGHT)
+        for i in range(9):
+            P[3 * i + 1] = 2.0 * P[3 * i + 1] - P[3 * i] - P[3 * i + 2]
+        for j in range(0, 27, 9):
+            for i in range(j + 3, j + 6):
+                P[i] = 2.0 * P[i] - P[i - 3] - P[i + 3]
+        for i in range(9, 18):
+            P[i] = 2.0 * P[i] - P[i - 9] - P[i + 9]
+    return True
+
+
+@inline
+def _sample_shares(angle: Motion) -> Vector:
+    """How much each of a joint's three samples counts at `angle`."""
+    one, t, square = powers(angle)
+    return one - t, 2.0 * t, square - t
 
 
 @kernel
-def _matrix(P: Pointer, blend: tuple[float, float, float], M: Pointer, width: int) -> None:
-    """Set 12 columns of M to a blend of its three coefficients. Column 3 j + k is t3^j t4^k."""
-    for e in range(6):
-        for column in range(3):
-            M[e * width + 9 + column] = M[(6 + e) * width + column] = 0.0
-        for column in range(9):
-            c = at(P, 6 * column + e)
-            value = blend[0] * c[0] + blend[1] * c[54] + blend[2] * c[108]
-            M[e * width + column] = M[(6 + e) * width + 3 + column] = value
+def _shares(M: Pointer, angles: Pointer, shares: Pointer) -> None:
+    """Evaluate the first eight rows."""
+    a, b, c = _sample_shares(angles[0]), _sample_shares(angles[1]), _sample_shares(angles[2])
+    for row in range(_RIGHT):
+        total = splat(0.0, a[0])
+        for i in range(3):
+            P = at(M, row * ROW + _RIGHT + 9 * i)
+            inner = (
+                dot((P[0], P[1], P[2]), c),
+                dot((P[3], P[4], P[5]), c),
+                dot((P[6], P[7], P[8]), c),
+            )
+            total = total + a[i] * dot(inner, b)
+        shares[row] = total
+
+
+@inline
+def _blended(second: Real, third: Real, slides: bool) -> Motion:
+    """A joint's motion, from the shares of its second and third samples."""
+    a, b = _motion((1.0, 0.0), slides)[0], _motion((0.0, 1.0), slides)[0]
+    c = _motion((-1.0, 0.0), slides)[0]
+    x = a[0] + second * (b[0] - a[0]) + third * (c[0] - a[0])
+    y = a[1] + second * (b[1] - a[1]) + third * (c[1] - a[1])
+    return (x, y) if slides else unit(x, y)
 
 
 @kernel
-def _roots(P: Pointer, real: Pointer, imaginary: Pointer) -> float:
-    """Every t2. Returns how far M is from being singular for all t2, or 0 on failure."""
-    M, H, pivots = stack(0.0, 12 * 36), stack(0.0, 24 * 24), stack(0, 12)
-    for power in range(3):
-        _matrix(P, IDENTITY[(power + 2) % 3], at(M, 12 * power), 36)
-    health = row_reduce(M, 12, 36, 12, 12, pivots)
-    if not health > 0.0:
-        return 0.0
-    for i in range(12):
-        for j in range(24):
-            H[i * 24 + j] = 1.0 if j == 12 + i else 0.0
-            H[(12 + pivots[i]) * 24 + j] = -M[i * 36 + 12 + j]
-    return health if eigenvalues(H, 24, real, imaginary) else 0.0
-
-
-@kernel
-def _wrist_angles(P: Pointer, angle: float) -> tuple[float, float]:
-    """The angles of joints 3 and 4, given joint 2's, from ratios within M's null vector."""
-    M, v, pivots = stack(0.0, 144), stack(0.0, 12), stack(0, 12)
-    sin, cos = math.sin(0.5 * angle), math.cos(0.5 * angle)
-    _matrix(P, (cos * cos, sin * cos, sin * sin), M, 12)
-    row_reduce(M, 12, 12, 12, 11, pivots)
-    spare = 66
-    for i in range(11):
-        spare -= pivots[i]
-    if not 0 <= spare < 12:
-        return math.nan, math.nan
-    v[spare] = 1.0
-    for i in range(11):
-        v[pivots[i]] = -M[i * 12 + spare]
-    sin3 = cos3 = sin4 = cos4 = 0.0
-    for i in range(11):
-        if i < 9:
-            sin3, cos3 = sin3 + 2.0 * v[i] * v[i + 3], cos3 + v[i] ** 2 - v[i + 3] ** 2
-        if i % 3 < 2:
-            sin4, cos4 = sin4 + 2.0 * v[i] * v[i + 1], cos4 + v[i] ** 2 - v[i + 1] ** 2
-    return math.atan2(sin3, cos3), math.atan2(sin4, cos4)
-
-
-@kernel
-def _blended(shares: Pointer, pivots: Pointer, stride: int, slides: bool) -> float:
-    """The position of joint 0 (`stride` 3) or 1 (`stride` 1), from the shares of the samples."""
-    x0, y0 = x, y = motion_of(_position(0.0, slides), slides)
-    for i in range(8):
-        own = motion_of(_position(_SAMPLES[(pivots[i] + 1) // stride % 3], slides), slides)
-        x, y = x + shares[i] * (own[0] - x0), y + shares[i] * (own[1] - y0)
-    return x if slides else math.atan2(y, x)
+def _positions(A: Pointer, slides: Pointer, M: Pointer, angle: Motion, x: Pointer) -> Real:
+    """Set all six joints, given joint 2's angle. Returns by how much the loop fails to close."""
+    angles, m, s = stack(angle, 3), stack(angle, 6), stack(angle[0], _RIGHT)
+    angles[0] = angle
+    angles[1], angles[2] = wrist_angles(at(M, _RIGHT * ROW + _RIGHT), angle)
+    _shares(M, angles, s)
+    weight = splat(1.0, angle[0])
+    for k in range(2, 5):
+        m[k], own = _motion(angles[k - 2], slides[k] > 0)
+        weight = weight * own
+    per = 1.0 / weight
+    m[0] = _blended((s[2] + s[3] + s[4]) * per, (s[5] + s[6] + s[7]) * per, slides[0] > 0)
+    m[1] = _blended((s[0] + s[3] + s[6]) * per, (s[1] + s[4] + s[7]) * per, slides[1] > 0)
+    last = A[5]  # ends as Z5^-1
+    for k in range(5):
+        last = through(last, m[k], slides[k] > 0, A[k])
+    m[5] = unit(last[0][0], last[1][0])
+    for k in range(6):
+        x[k] = position_of(m[k], slides[k] > 0)
+    gap = add_scaled(last[3], last[2], 1.0)
+    return abs(gap[0]) + abs(gap[1]) + abs(gap[2] - 1.0)
 
 
 @kernel
@@ -173,50 +206,48 @@ def eliminate(
 ) -> tuple[int, float]:
     """Write up to `MOST` states to polish. Returns their count and a health from 0 to 1.
 
-    Health is near 0 where the loop degenerates for this target, a state does not close it, or
-    two roots nearly meet.
+    Health is 1 where the roots stand clearly apart. It is near 0 where the loop degenerates for
+    this target, a state does not close it, or two roots nearly meet.
     """
     dof = int(model[DOF])
-    A, joints, slides = stack(IDENTITY, 6), stack(0, 6), stack(0, 6)
-    right, origin, pivots = stack(0.0, 14 * _RIGHT), stack(0.0, 14), stack(0, 8)
-    P, real, imaginary = stack(0.0, 162), stack(0.0, MOST), stack(0.0, MOST)
-    x, shares = stack(0.0, 6), stack(0.0, 8)
-    close_loop(model, loop, target, home, A, joints)
+    M, block = stack(0.0, 14 * ROW), stack(0.0, 7 * WIDTH)
+    cosines, sines, offs = stack(0.0, MOST), stack(0.0, MOST), stack(0.0, MOST)
+    x, P = reals(block), at(M, _RIGHT * ROW + _RIGHT)
+    goal = splat(target, x[0])
+    A, joints, slides = stack(goal, 6), stack(0, 6), stack(0, 6)
+    close_loop(model, loop, goal, home, A, joints)
     for k in range(6):
         slides[k] = int(loop[joints[k] + SLIDES])
-    if not _reduce_right(A, slides, right, origin, pivots) > 0.0:
+    if not _equations(A, slides, M):
         return 0, 0.0
-    _polynomials(A, slides, right, origin, P)
-    health, count = _roots(P, real, imaginary), 0
-    for root in range(MOST if health > 0.0 else 0):
-        off = 2.0 * imaginary[root] / (1.0 + real[root] ** 2)
-        if not abs(off) < _NEARLY_REAL:
-            continue
-        angle = 2.0 * math.atan(real[root]) + off
-        angles = (angle,) + _wrist_angles(P, angle)
-        T = IDENTITY
-        for k in range(2, 5):
-            x[k] = _position(angles[k - 2], slides[k])
-            T = _step(T, x[k], slides[k], A[k])
-        _project(T, right, origin, 8, shares)
-        x[0], x[1] = _blended(shares, pivots, 3, slides[0]), _blended(shares, pivots, 1, slides[1])
-        rest = _step(_step(A[5], x[0], slides[0], A[0]), x[1], slides[1], A[1])
-        last = chained(rest, T)  # Z5^-1
-        x[5] = math.atan2(last[1][0], last[0][0])
-        size = 0.0
-        for k in range(6):
-            size += abs(x[k])
-        if size > _FAR:
-            continue
-        gap = carry(last, IDENTITY[2])
-        miss = abs(gap[0]) + abs(gap[1]) + abs(gap[2] - 1.0)
-        if not miss < 1e-3 * size if off == 0.0 else abs(off) < _DOUBLE:
-            health = 0.0
-        if miss < math.inf:
-            q = at(states, count * dof)
-            for k in range(dof):
-                q[k] = home[k]
-            for k in range(6):
-                set_joint(model, at(loop, joints[k]), x[k], q)
-            count += 1
+    count, health = 0, 0.0
+    for attempt in range(0 if COMPILED else 1, 2):  # Eigenvalues are sure, but take far longer.
+        if attempt:
+            roots, health = eigen_roots(P, cosines, sines, offs)
+        else:
+            roots = circle_roots(P, cosines, sines)
+            health = 1.0 if roots >= 0 else 0.0
+        count = 0
+        for first in range(0, roots, WIDTH):
+            angle = reals(at(cosines, first))[0], reals(at(sines, first))[0]
+            x[6] = _positions(A, slides, M, angle, x)
+            for lane in range(min(WIDTH, roots - first)):
+                size, miss, off = 0.0, block[6 * WIDTH + lane], offs[first + lane]
+                for k in range(6):
+                    size += abs(block[k * WIDTH + lane])
+                if size > _FAR:
+                    continue
+                if attempt and off:
+                    health = health if abs(off) > _DOUBLE else 0.0
+                elif not miss < (1e-3 if attempt else 1e-5) * size:
+                    health = 0.0
+                if miss < math.inf:
+                    q = at(states, count * dof)
+                    for k in range(dof):
+                        q[k] = home[k]
+                    for k in range(6):
+                        set_joint(model, at(loop, joints[k]), block[k * WIDTH + lane], q)
+                    count += 1
+        if health:
+            break
     return count, health

@@ -1,7 +1,7 @@
 """All branches of any arm at any target: candidates, polished on the true model, without doubles.
 
-Candidates come from the seed, the closed form and elimination. Where elimination does not apply or
-degenerates, or a solution is singular, they also come from a search: a fixed table of starts.
+Where the `candidates` may be incomplete, or a solution is singular, more come from a search: the
+seed, and a fixed table of starts.
 """
 
 import math
@@ -21,34 +21,27 @@ from .branch_sets import (
     fit_turns,
     rank,
     short_way,
-    squared_distance,
     write_nearest,
 )
-from .closed_branches import BRANCHES, closed_states
+from .candidates import PARTIAL, gather, most_candidates
 from .compiler import entry, inline, kernel
 from .continua import allowed_error, nullity, singular_damping, slide
 from .descent import descend
-from .elimination import MOST, eliminate
 from .layout import DOF
 from .loops import (
-    FAMILY,
     FRAME,
     HELD,
-    LEAST_MARGIN,
-    LOOP_COUNT,
-    LOOPS,
-    MARGIN,
     POSITION_ONLY,
     START_COUNT,
     STARTS,
     WIDTH,
     reals,
 )
-from .primitives import Pointer, any_less, at, if_less, pointer, splat, stack
+from .nearest import squared_distance
+from .primitives import Pointer, any_less, at, if_less, pointer, stack
 from .vectors import Transform, dot, load_matrix, subtract
 
 ROOM = 32  # for one target's rows
-HEALTHY = 1e-5
 
 _GOAL = 1e-26  # squared error; tight, because a double root is known only to the root of the error
 _STALLED = 1e-18
@@ -56,7 +49,7 @@ _SAME = 3e-5  # rad or m between two exact answers
 _SAME_CONTINUUM = 0.3  # between two that slid towards the seed
 
 # What is noted of each row.
-_ERROR, _DISTANCE, _SINGULAR = 0, ROOM, 2 * ROOM
+_ERROR, DISTANCE, _SINGULAR = 0, ROOM, 2 * ROOM
 
 
 @inline
@@ -128,57 +121,59 @@ def _add(model: Pointer, plan: Pointer, found: Pointer, notes: Pointer, count: i
         both = new[_SINGULAR] + old[_SINGULAR] == 2
         error = max(new[_ERROR], old[_ERROR])
         if _same(model, plan, at(found, i * dof), at(found, count * dof), error, both):
-            measure = _DISTANCE if both else _ERROR
+            measure = DISTANCE if both else _ERROR
             old[_SINGULAR] = new[_SINGULAR] = max(old[_SINGULAR], new[_SINGULAR])
             if old[measure] <= new[measure]:
                 return count
             for j in range(i * dof, count * dof):
                 found[j] = found[j + dof]
             for j in range(i, count):
-                for note in (_ERROR, _DISTANCE, _SINGULAR):
+                for note in (_ERROR, DISTANCE, _SINGULAR):
                     notes[note + j] = notes[note + j + 1]
             count -= 1
     return min(count + 1, ROOM - 1)
+
+
+@inline
+def branch_problem(
+    model: Pointer, plan: Pointer, target: Transform, home: Pointer, problem: Pointer
+) -> None:
+    """Set an `ik_problem` with no limits."""
+    for i in range(ik_problem.TARGET):
+        problem[i] = math.inf if plan[POSITION_ONLY] and i >= ik_problem.SLACK + 3 else 0.0
+    problem[ik_problem.FRAME], problem[ik_problem.LOOSE] = plan[FRAME], plan[POSITION_ONLY]
+    problem[ik_problem.ROLL_AXIS] = -1.0
+    ik_problem.set_target(problem, target)
+    _bound(model, plan, home, False, problem)
+
+
+@inline
+def target_damping(matrix: Pointer, target: Transform) -> float:
+    """`singular_damping` for a `target` that was made rigid from `matrix`."""
+    given = load_matrix(matrix)
+    x, y = subtract(given[0], target[0]), subtract(given[1], target[1])
+    return singular_damping(math.sqrt(dot(x, x) + dot(y, y)))
 
 
 @kernel
 def general_branches(
     model: Pointer,
     plan: Pointer,
-    target: Transform,
+    problem: Pointer,
     damping: float,
     seed: Pointer,
+    home: Pointer,
     within_limits: bool,
+    states: Pointer,
+    size: int,
+    trust: int,
     found: Pointer,
     notes: Pointer,
 ) -> int:
-    """Set `found`, in no order, and the `notes` on each row. Returns their count."""
+    """From what `gather` gave, set `found`, in no order, and `notes`. Returns their count."""
     dof = int(model[DOF])
-    home, block, verdict = stack(0.0, dof), stack(0.0, dof * WIDTH), stack(0.0, 2 * WIDTH)
-    problem = stack(0.0, ik_problem.problem_size(model))
-    states = stack(0.0, (1 + BRANCHES + MOST * int(plan[LOOP_COUNT])) * dof)
-    bounded_seed(model, seed, within_limits, home)
-    for i in range(ik_problem.TARGET):
-        problem[i] = math.inf if plan[POSITION_ONLY] and i >= ik_problem.SLACK + 3 else 0.0
-    problem[ik_problem.FRAME], problem[ik_problem.LOOSE] = plan[FRAME], plan[POSITION_ONLY]
-    problem[ik_problem.ROLL_AXIS] = -1.0
-    ik_problem.set_target(problem, target)
-
-    q, size, complete = reals(block), 0, plan[FAMILY] > 0
-    for first in range(0, BRANCHES if plan[FAMILY] else 0, WIDTH):
-        _, clearance = closed_states(model, plan, splat(target, q[0]), home, first, q)
-        # On exact geometry these are all the branches, unless an equation has vanished.
-        complete &= not any_less(clearance, plan[MARGIN] - LEAST_MARGIN + 1e-12)
-        for lane in range(WIDTH):
-            for k in range(dof):
-                states[size * dof + k] = block[k * WIDTH + lane]
-            size += 1
-    loop = at(plan, int(plan[LOOPS]))
-    for _ in range(int(plan[LOOP_COUNT])):
-        if not complete:
-            more, health = eliminate(model, loop, target, home, at(states, size * dof))
-            size, complete, loop = size + more, health > HEALTHY, at(loop, int(loop[0]))
-
+    block, verdict = stack(0.0, dof * WIDTH), stack(0.0, 2 * WIDTH)
+    q, complete = reals(block), trust != PARTIAL
     count = 0
     for searching in range(2):
         if searching:
@@ -200,7 +195,7 @@ def general_branches(
                     for k in range(dof):
                         row[k] = block[k * WIDTH + lane]
                     note[_ERROR], note[_SINGULAR] = verdict[lane], verdict[WIDTH + lane]
-                    note[_DISTANCE] = squared_distance(model, row, seed)
+                    note[DISTANCE] = squared_distance(model, row, seed)
                     count = _add(model, plan, found, notes, count)
     return count
 
@@ -216,49 +211,45 @@ def solve(
     counts: np.ndarray,
     singular: np.ndarray,
 ) -> int:
-    """Solve the targets whose counts are `IN_DOUBT`. Returns `BAD_INPUT` or 0."""
-    dof, room = rows.shape[1], len(rows) // len(counts)
+    """Solve the targets whose counts are `IN_DOUBT`, or the one target if there are no counts.
+
+    Returns `BAD_INPUT` or the last count. `singular` may be empty too.
+    """
+    arm, method = pointer(model), pointer(plan)
+    dof, room, count = rows.shape[1], len(rows) // (len(targets) // 4), 0
     found, notes = stack(0.0, ROOM * dof), stack(0.0, 3 * ROOM)
-    for index in range(len(counts)):
-        if counts[index] != IN_DOUBT:
+    home, problem = stack(0.0, dof), stack(0.0, ik_problem.problem_size(arm))
+    states = stack(0.0, most_candidates(method) * dof)
+    for index in range(len(targets) // 4):
+        if len(counts) and counts[index] != IN_DOUBT:
             continue
-        good, target, seed = batch_item(pointer(model), targets, seeds, index)
+        good, target, seed = batch_item(arm, targets, seeds, index)
         if not good:
             return BAD_INPUT
-        given = load_matrix(at(pointer(targets), 16 * index))
-        x, y = subtract(given[0], target[0]), subtract(given[1], target[1])
-        damping = singular_damping(math.sqrt(dot(x, x) + dot(y, y)))
-        count = general_branches(
-            pointer(model), pointer(plan), target, damping, seed, within_limits, found, notes
+        damping = target_damping(at(pointer(targets), 16 * index), target)
+        bounded_seed(arm, seed, within_limits, home)
+        branch_problem(arm, method, target, home, problem)
+        size, trust = gather(arm, method, target, home, states)
+        total = general_branches(
+            arm,
+            method,
+            problem,
+            damping,
+            seed,
+            home,
+            within_limits,
+            states,
+            size,
+            trust,
+            found,
+            notes,
         )
-        distances, own = at(notes, _DISTANCE), at(pointer(rows), index * room * dof)
-        counts[index] = write_nearest(found, distances, count, dof, own, room)
-        for i in range(count):
-            place = rank(distances, count, i)
+        distances, own = at(notes, DISTANCE), at(pointer(rows), index * room * dof)
+        count = write_nearest(found, distances, total, dof, own, room)
+        if len(counts):
+            counts[index] = count
+        for i in range(total if len(singular) else 0):
+            place = rank(distances, total, i)
             if place < room:
                 singular[index * room + place] = notes[_SINGULAR + i] > 0
-    return 0
-
-
-@entry("f8[::1], f8[::1], f8[:, :, ::1], f8[:, ::1], f8[::1], f8[::1]")
-def try_loop(
-    model: np.ndarray,
-    loop: np.ndarray,
-    targets: np.ndarray,
-    states: np.ndarray,
-    misses: np.ndarray,
-    healths: np.ndarray,
-) -> None:
-    """For each state and its target: how near elimination comes to that state, and its health."""
-    dof = states.shape[1]
-    candidates = stack(0.0, MOST * dof)
-    for index in range(len(states)):
-        q = at(pointer(states), index * dof)
-        target = load_matrix(at(pointer(targets), 16 * index))
-        count, healths[index] = eliminate(pointer(model), pointer(loop), target, q, candidates)
-        misses[index] = 1.0
-        for i in range(count):
-            gap = 0.0
-            for k in range(dof):
-                gap += abs(short_way(pointer(model), k, candidates[i * dof + k] - q[k]))
-            misses[index] = min(misses[index], gap)
+    return count

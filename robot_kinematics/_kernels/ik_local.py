@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from .compiler import entry, kernel
-from .descent import CONVERGED, descend, error_at
-from .ik_problem import problem_size
+from .descent import CONVERGED, descend
+from .ik_problem import linearise, problem_size
 from .ik_rows import (
     DOUBTFUL,
     ROW_EXTRA,
@@ -24,13 +24,28 @@ from .ik_rows import (
 from .layout import DOF
 from .nearest import slide, squared_distance, unwind
 from .primitives import Pointer, at, pointer, stack
+from .svd import joint_unit, row_dot
 
 FROM_SEED, FROM_ROW, CENTRED = range(3)
 
 #: Within this distance of the seed, the solution that a descent finds counts as the nearest.
 TRUSTED = 0.4
 _EASY = 4  # steps; a descent that needs more has met a singularity
-_HOPELESS = 1.0  # no solution is that near if |e|^2 at the seed is above this
+
+
+@kernel
+def _may_be_near(model: Pointer, problem: Pointer, q: Pointer) -> bool:
+    """Whether a solution may lie within `TRUSTED` of q, so that a descent is worth its time.
+
+    To first order none is nearer than |e|^2 / |J^T e|. That says nothing where e is small, since
+    at a singularity the second order can remove it.
+    """
+    dof = int(model[DOF])
+    J, e = stack(0.0, 6 * dof), stack(0.0, 6)
+    error, slope = linearise(model, problem, q, J, e), 0.0
+    for k in range(dof):
+        slope += (row_dot(at(J, 6 * k), e, 6) * joint_unit(model, k)) ** 2
+    return error < 0.1 or (error < 1.0 and error * error < (1.25 * TRUSTED) ** 2 * slope)
 
 
 @kernel
@@ -81,7 +96,7 @@ def solve_locally(
             return -1
         copy_within_bounds(model, problem, anchor if mode == FROM_SEED else row, row)
         status = UNSOLVED
-        if mode != FROM_SEED or error_at(model, problem, row) < _HOPELESS:
+        if mode != FROM_SEED or _may_be_near(model, problem, row):
             spare = mode == FROM_SEED and dof > settings[SPARE]
             easy = (
                 spare

@@ -122,6 +122,30 @@ def chained(A: Transform, B: Transform) -> Transform:
     return compose(A, B)
 
 
+@inline
+def unit(x: Real, y: Real) -> Motion:
+    """The turn towards (x, y)."""
+    x = x + 1e-150
+    k = 1.0 / sqrt(x * x + y * y)
+    return x * k, y * k
+
+
+@inline
+def move_point(point: Vector, motion: Motion, slides: bool, sense: float) -> Vector:
+    """Z point, or with a `sense` of -1, Z^-1 point."""
+    x, y, z = point
+    if slides:
+        return x, y, z + sense * motion[0]
+    cos, sin = motion[0], sense * motion[1]
+    return cos * x - sin * y, sin * x + cos * y, z
+
+
+@inline
+def through(T: Transform, motion: Motion, slides: bool, link: Transform) -> Transform:
+    """T Z `link`."""
+    return chained(moved(T, motion, slides), link)
+
+
 @kernel
 def close_loop(
     model: Pointer, loop: Pointer, target: Transform, held: Pointer, links: Pointer, joints: Pointer
@@ -150,5 +174,5 @@ def close_loop(
 def set_joint(model: Pointer, element: Pointer, position: Real, q: Pointer) -> None:
     """Write the position of a loop's joint into the state q."""
     if element[VARIABLE] >= 0:
-        unit = model[LENGTH] if element[SLIDES] else 1.0
-        q[int(element[VARIABLE])] = position * (element[SIGN] * unit)
+        size = model[LENGTH] if element[SLIDES] else 1.0
+        q[int(element[VARIABLE])] = position * (element[SIGN] * size)

@@ -7,12 +7,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._kernels.branch_sets import AT_LIMIT
-from ..arrays import Array, as_floats, batch_shape, check_finite
+from ..arrays import Array, as_floats, batch_shape
 from ..errors import KinematicsError
 from ..evaluation import joint_vectors
 from ..joint_space import joint_units
 from ..model import Arm
 from .branch_solver import Counts, Flags, solver_for
+from .distant import compile_offers
+from .options import read_targets
 from .recognition import IkMethod, periodic
 from .spare_joints import Spare, spare_values, sweep
 
@@ -89,7 +91,7 @@ def ik_branches(
     solver = solver_for(arm, frame, position_only)
     values = spare_values(arm, solver, spare, within_limits)
     solver = solver_for(arm, frame, position_only, tuple(values))
-    targets = _targets(T_base_tip, position_only)
+    targets = read_targets("T_base_tip", T_base_tip, position_only)
     seeds = solver.zero if seed is None else joint_vectors(arm, "seed", seed)
     shape = batch_shape({"T_base_tip": targets.shape[:-2], "seed": seeds.shape[:-1]})
     targets = _flat(targets, shape, (4, 4))
@@ -113,21 +115,9 @@ def ik_method(arm: Arm, frame: str | None = None, position_only: bool = False) -
     """How `solve_ik_all` solves this arm. This also compiles all that it needs for any target."""
     solver = solver_for(arm, frame, position_only)
     solver.compile()
+    if solver.lists_all and not position_only:
+        compile_offers(arm)
     return solver.method
-
-
-def _targets(value: ArrayLike, position_only: bool) -> Array:
-    targets = as_floats("T_base_tip", value)
-    if position_only and targets.shape[-1] == 3:
-        check_finite("T_base_tip", targets)
-        points, targets = targets, np.tile(np.eye(4), (*targets.shape[:-1], 1, 1))
-        targets[..., :3, 3] = points
-    if targets.shape[-2:] != (4, 4):
-        raise KinematicsError(
-            f"T_base_tip has shape {targets.shape}; it must be a 4x4 transform or a batch of them, "
-            "or x, y, z with position_only=True"
-        )
-    return targets
 
 
 def _flat(array: Array, batch: tuple[int, ...], item: tuple[int, ...]) -> Array:

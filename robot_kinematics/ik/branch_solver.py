@@ -9,18 +9,19 @@ from numpy.typing import NDArray
 
 from .._kernels import closed_branches, general_branches
 from .._kernels.branch_sets import BAD_INPUT, IN_DOUBT
+from .._kernels.candidates import try_loop
 from .._kernels.loops import HELD
 from .._kernels.threads import split
-from ..arrays import Array, check_finite
+from ..arrays import Array
 from ..errors import KinematicsError
 from ..model import Arm
-from ..spatial import check_transform
+from .options import explain_refusal
 from .recognition import ranges, recognise
 
 Counts = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 
-_NO_COUNTS = np.empty(0, np.int64)
+_NO_COUNTS, _NO_FLAGS = np.empty(0, np.int64), np.empty(0, bool)
 _CHUNK = 512  # targets at a time, so that scratch space stays in the cache
 
 
@@ -40,24 +41,18 @@ class BranchSolver:
         self.held = np.flatnonzero(self.plan[HELD : HELD + arm.dof]).tolist()  # spare, or no use
         self.ranges = ranges(arm)
         self.room = general_branches.ROOM if self.method.name == "search" else 16  # for one target
+        self.lists_all = not self.spare and self.method.name != "search"
+        self.fits_closely = self.closed_form and self.method.mismatch < 1e-5
         self.zero = np.zeros(arm.dof)
         self._shape = (closed_branches.BRANCHES, arm.dof)
 
     def compile(self) -> None:
         """Compile what any target, frame or spare joint can need, so that no later call waits."""
         rows, none, target = empty(self._shape), empty(0), np.zeros((4, 4))
-        refused = (
-            self.model,
-            self.plan,
-            target,
-            self.zero,
-            False,
-            rows,
-            np.full(1, IN_DOUBT, np.int64),
-        )
+        refused = self.model, self.plan, target, self.zero, False, rows, _NO_COUNTS
         closed_branches.solve.call(*refused)
-        general_branches.solve.call(*refused, empty(len(rows), bool))
-        general_branches.try_loop.call(self.model, none, target[None], rows[:0], none, none)
+        general_branches.solve.call(*refused, _NO_FLAGS)
+        try_loop.call(self.model, none, target[None], rows[:0], none, none)
 
     def solve(self, target: Array, seed: Array, within_limits: bool) -> Array:
         """The rows for one target, nearest the seed first."""
@@ -68,8 +63,13 @@ class BranchSolver:
             )
             if count >= 0:
                 return rows[:count]
-        rows, counts, _ = self.fill(target, seed, within_limits, self.room)
-        return rows[0, : counts[0]]
+        rows = empty((self.room, self.dof))
+        count = general_branches.solve.call(
+            self.model, self.plan, target, seed, within_limits, rows, _NO_COUNTS, _NO_FLAGS
+        )
+        if count == BAD_INPUT:
+            raise explain_refusal("T_base_tip", target, seed)
+        return rows[:count]
 
     def fill(
         self, targets: Array, seeds: Array, within_limits: bool, room: int
@@ -90,9 +90,7 @@ class BranchSolver:
         if outcome == IN_DOUBT:
             outcome = general_branches.solve.call(*arguments, singular)
         if outcome == BAD_INPUT:
-            check_transform("T_base_tip", targets, batch=True)
-            check_finite("seed", seeds)
-            raise KinematicsError("T_base_tip must hold a rotation, right to five decimals")
+            raise explain_refusal("T_base_tip", targets, seeds)
         return rows.reshape(size, room, self.dof), counts, singular.reshape(size, room)
 
     def solve_batch(
@@ -113,15 +111,13 @@ class BranchSolver:
         try:
             pieces = split(work, len(targets), 1000 if self.closed_form else 10)
         except KinematicsError:  # Name the place in the whole batch.
-            check_transform("T_base_tip", targets, batch=True)
-            check_finite("seed", seeds)
-            raise
+            raise explain_refusal("T_base_tip", targets, seeds) from None
         nothing = empty((0, self.dof)), empty(0, np.int64), empty(0, bool)
         rows, counts, singular = zip(nothing, *(part for piece in pieces for part in piece))
         return np.concatenate(rows), np.concatenate(counts), np.concatenate(singular)
 
 
-_solvers: "weakref.WeakKeyDictionary[Arm, dict[Any, BranchSolver]]" = weakref.WeakKeyDictionary()
+_solvers: dict[Any, BranchSolver] = {}  # by the arm's id, which is far quicker than a weak key
 
 
 def solver_for(
@@ -129,9 +125,12 @@ def solver_for(
 ) -> BranchSolver:
     """Made once for each arm and set of arguments, and freed with the arm."""
     try:
-        return _solvers[arm][frame, position_only, spare]
+        return _solvers[id(arm), frame, position_only, spare]
     except (KeyError, TypeError):
         if not isinstance(arm, Arm):
             raise KinematicsError(f"arm must be an Arm from rk.load; got {arm!r:.80}") from None
     solver = BranchSolver(arm, frame, bool(position_only), spare)
-    return _solvers.setdefault(arm, {}).setdefault((frame, bool(position_only), spare), solver)
+    key = id(arm), frame, bool(position_only), spare
+    if key not in _solvers:
+        weakref.finalize(arm, _solvers.pop, key, None)
+    return _solvers.setdefault(key, solver)

@@ -2,23 +2,20 @@
 
 import numpy as np
 
-from .._kernels.ik_offers import take_offers
+from .._kernels.ik_offers import NONE_OPEN, SOME_IN_DOUBT, offer_closed, offer_general
 from .._kernels.ik_problem import LOOSE
-from .._kernels.ik_rows import DOUBTFUL, ROW_EXTRA, SPARE, UNSURE
+from .._kernels.ik_rows import DOUBTFUL, SPARE, UNSURE
 from .._kernels.ik_search import search
 from ..arrays import Array
 from ..model import Arm
 from .branch_solver import BranchSolver, solver_for
-from .options import DEFAULTS, is_late
-from .result import STATUS
+from .options import DEFAULTS, NO_SEED
 from .task_rank import with_true_spare
 
 # How many starts are compared. With joints to spare each finds a local minimum of the distance,
 # and there are few of those.
 _STARTS = 128
 _STARTS_WITH_SPARE = 16
-_NONE = np.empty((0, 0))
-_PIECE = 256  # targets between two looks at the clock
 
 
 def exact_solver(arm: Arm, settings: Array, frame: str | None) -> BranchSolver | None:
@@ -27,40 +24,33 @@ def exact_solver(arm: Arm, settings: Array, frame: str | None) -> BranchSolver |
     if arm.dof > 6 or not plain:
         return None
     solver = solver_for(arm, frame)
-    return None if solver.spare or solver.method.name == "search" else solver
+    return solver if solver.lists_all else None
 
 
 def solve_distant(
     arm: Arm, settings: Array, frame: str | None, targets: Array, seeds: Array, rows: Array
 ) -> None:
     """Finish the rows that `solve_locally` left open. The arrays are flat, as it takes them."""
-    if solver := exact_solver(arm, settings, frame):
+    model, starts = arm.packed, _STARTS
+    if arm.dof > settings.item(SPARE):
+        starts = _STARTS_WITH_SPARE
+    elif solver := exact_solver(arm, settings, frame):
         # Near a singularity only a close fit to a closed form beats restarts around the solution.
-        level = DOUBTFUL if solver.closed_form and solver.method.mismatch < 1e-5 else UNSURE
-        if len(targets) > 4:
-            offers = _nearest_of_all(solver, settings, targets, seeds, rows, level)
-        else:
-            offers = solver.solve(targets, seeds, True) if rows.item(STATUS) <= level else _NONE
-        if not take_offers.call(arm.packed, settings, targets, seeds, rows, offers, level):
+        level = DOUBTFUL if solver.fits_closely else UNSURE
+        outcome = SOME_IN_DOUBT
+        if solver.closed_form:
+            outcome = offer_closed.call(model, settings, solver.plan, targets, seeds, rows, level)
+        if outcome == SOME_IN_DOUBT:
+            outcome = offer_general.call(model, settings, solver.plan, targets, seeds, rows, level)
+        if outcome == NONE_OPEN:
             return
     else:
         settings = with_true_spare(arm, settings, frame)
-    starts = _STARTS_WITH_SPARE if arm.dof > settings.item(SPARE) else _STARTS
-    search.call(arm.packed, settings, targets, seeds, rows, starts)
+        starts = _STARTS_WITH_SPARE if arm.dof > settings.item(SPARE) else _STARTS
+    search.call(model, settings, targets, seeds, rows, starts)
 
 
-def _nearest_of_all(
-    solver: BranchSolver, settings: Array, targets: Array, seeds: Array, rows: Array, level: int
-) -> Array:
-    """The offers for `take_offers`."""
-    dof = solver.dof
-    wanted = np.flatnonzero(rows.reshape(-1, dof + ROW_EXTRA)[:, STATUS] <= level)
-    offers = np.full((len(wanted), dof), np.nan)
-    for first in range(0, len(wanted), _PIECE):
-        if is_late(settings):
-            break
-        some = wanted[first : first + _PIECE]
-        own = seeds if len(seeds) == dof else seeds.reshape(-1, dof)[some]
-        found, counts, _ = solver.fill(targets.reshape(-1, 4, 4)[some], own, True, 1)
-        np.copyto(offers[first : first + _PIECE], found[:, 0], where=counts[:, None] > 0)
-    return offers
+def compile_offers(arm: Arm) -> None:
+    """Compile what a distant seed can need, beyond the search."""
+    for offer in (offer_closed, offer_general):
+        offer.call(arm.packed, DEFAULTS, NO_SEED, np.empty((0, 4)), NO_SEED, NO_SEED, 0)

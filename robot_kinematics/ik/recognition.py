@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._kernels import closed_branches, general_branches, layout
+from .._kernels import candidates, closed_branches, layout
 from .._kernels.branch_sets import IN_DOUBT
+from .._kernels.compiler import COMPILED
 from ..arrays import Array
 from ..errors import KinematicsError
 from ..kinematics import forward_kinematics, jacobian
@@ -26,7 +27,7 @@ from .loops import (
     pack_plan,
 )
 
-_PROBES = 16
+_PROBES = 64 if COMPILED else 16
 _BLUR = 1e-7  # splits solutions that share a joint's value, and is far below what polishing removes
 _LOOPS_KEPT = 3
 _SPARE_CHOICES = 24
@@ -180,10 +181,10 @@ class _Trial:
             misses, healths = np.empty((2, _PROBES))
             if _ends_in_turn(loop):
                 probes = self.targets, self.states, misses, healths
-                general_branches.try_loop.call(self.arm.packed, packed, *probes)
-                good = (misses < 1e-2) & (healths > general_branches.HEALTHY)
+                candidates.try_loop.call(self.arm.packed, packed, *probes)
+                good = (misses < 1e-2) & (healths > candidates.HEALTHY)
                 if good.sum() >= 0.75 * _PROBES:
-                    scored.append((np.log(healths + 1e-9).mean() + good.sum(), packed))
+                    scored.append((np.log(healths + 1e-9).mean() + 16 * good.mean(), packed))
         scored.sort(key=lambda pair: -pair[0])
         return [packed for _, packed in scored[:_LOOPS_KEPT]]
 

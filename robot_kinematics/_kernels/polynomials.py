@@ -1,0 +1,65 @@
+"""The real roots of a polynomial of degree 16, eight intervals at a time. Compiled only.
+
+By Descartes's rule, an interval holds no root if the polynomial's Bernstein coefficients there keep
+their sign, and one if they change it once.
+"""
+
+import math
+
+import numpy as np
+
+from .compiler import inline, kernel
+from .primitives import Pointer, Real, any_less, if_less, splat, stack
+
+DEGREE = 16
+SIZE = DEGREE + 1  # coefficients, the lowest power first
+BINOMIALS = np.array([math.comb(DEGREE, k) for k in range(SIZE)], float)
+
+
+@inline
+def _shift(p: Pointer, x: Real) -> None:
+    """Replace p(t) by p(t + x)."""
+    for first in range(DEGREE - 1, -1, -1):
+        for k in range(first, DEGREE):
+            p[k] = p[k] + x * p[k + 1]
+
+
+@kernel
+def sign_changes(p: Pointer, start: Real, width: float) -> tuple[Real, Real, Real, Real]:
+    """For the interval from `start`: the sign changes, and the least coefficient's size.
+
+    Then p and (log |p|)'' at `start`. The latter is 2 / d^2 at a complex pair d off the real line.
+    """
+    taylor, b = stack(start, SIZE), stack(start, SIZE)
+    for k in range(SIZE):
+        taylor[k] = p[k]
+    _shift(taylor, start)
+    power = 1.0
+    for k in range(SIZE):
+        b[DEGREE - k], power = taylor[k] * power, power * width
+    _shift(b, 1.0)
+    changes, least = splat(0.0, start), abs(b[0])
+    for k in range(1, SIZE):
+        changes = changes + if_less(b[k - 1] * b[k], 0.0, 1.0, 0.0)
+        size = abs(b[k]) * (1.0 / BINOMIALS[k])
+        least = if_less(size, least, size, least)
+    value, slope, bend = taylor[0], taylor[1], taylor[2]
+    return changes, least, value, (2.0 * value * bend - slope * slope) / (value * value)
+
+
+@kernel
+def bracketed_root(p: Pointer, low: Real, high: Real, at_low: Real) -> Real:
+    """Newton's method, kept between `low` and `high`. Each lane has its own coefficients."""
+    t, busy = 0.5 * (low + high), splat(1.0, low)
+    for _ in range(50):
+        value, slope = p[DEGREE], splat(0.0, low)
+        for k in range(DEGREE - 1, -1, -1):
+            value, slope = value * t + p[k], slope * t + value
+        low, high = if_less(0.0, value * at_low, t, low), if_less(0.0, value * at_low, high, t)
+        step = value / slope
+        inside = if_less(abs(step), 1e-8, 1.0, (t - step - low) * (high - t + step))
+        t = if_less(0.0, busy, if_less(0.0, inside, t - step, 0.5 * (low + high)), t)
+        busy = if_less(abs(step), 1e-8, 0.0, busy)
+        if not any_less(0.0, busy):
+            break
+    return t
