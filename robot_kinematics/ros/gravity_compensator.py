@@ -99,6 +99,7 @@ class GravityCompensator(ArmNode):
 
     def on_model(self) -> None:
         arm, q = self.arm, np.zeros(self.arm.dof)
+        self.states.skip_repeats = self.output is not None  # Feedback must not act on them.
         if self._from_file:
             self._take_identified_payload(arm)
         self._bare, self._loaded = arm, self._with_payload(arm)

@@ -27,6 +27,7 @@ class JointStates:
         drivers = arm.description.drivers
         self._off_chain = {driver.joint for driver in drivers.values()} - set(arm.joint_names)
         self._turns = [joint.kind != "prismatic" for joint in arm.joints]
+        self.skip_repeats = False  #: whether a reading that is sent again counts as silence
         self.clear()
 
     def clear(self) -> None:
@@ -71,7 +72,7 @@ class JointStates:
             for name, position in zip(names, positions):
                 if name in self._off_chain and abs(position) < LARGEST:
                     self.others[name] = position
-        if not rows or self._repeats(message, rows):
+        if not rows or (self.skip_repeats and self._repeats(message, rows)):
             return False
         self._take(message, rows, now)
         return True
