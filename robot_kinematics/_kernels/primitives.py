@@ -1,8 +1,9 @@
 """What kernels are built from, as plain Python. `lowering` gives each its compiled form.
 
 A `Real` is a float or, in a compiled batch, `LANES` floats in one vector register, one for each of
-`LANES` states. Code that uses only + - * /, `abs` and the functions here, and never branches on a
-`Real`, serves both. A `Pointer` is indexed like a flat array, with no bounds and no length.
+`LANES` states. In a batch without Numba it is an array. Code that uses only + - * /, `abs` and the
+functions here, and neither branches on a `Real` nor changes one in place (+=), serves all three.
+A `Pointer` is indexed like a flat array, with no bounds and no length.
 """
 
 from typing import Any
@@ -48,7 +49,7 @@ def stack(like: Any, count: int) -> Pointer:
     """
     if isinstance(like, float):
         return np.full(count, np.nan)
-    return np.zeros(count, int) if isinstance(like, int | np.integer) else [None] * count
+    return np.zeros(count, int) if isinstance(like, int | np.integer) else np.empty(count, object)
 
 
 def splat(value: Any, like: Real) -> Any:
@@ -67,12 +68,16 @@ def rint(x: Real) -> Real:
 
 def if_less(a: Real, b: Real, then: Real, otherwise: Real) -> Real:
     """`then` where a < b, else `otherwise`."""
-    return then if a < b else otherwise
+    less = a < b
+    if isinstance(less, np.ndarray):
+        return np.where(less, then, otherwise)
+    return then if less else otherwise
 
 
 def any_less(a: Real, b: Real) -> bool:
     """Whether a < b for any state."""
-    return bool(a < b)
+    less = a < b
+    return bool(less.any() if isinstance(less, np.ndarray) else less)
 
 
 def as_lanes(numbers: Pointer) -> Pointer:

@@ -14,6 +14,7 @@ from .layout import DOF, LARGEST
 from .primitives import LANES, Pointer, as_lanes, at, pointer, pointers, stack, vector_length
 
 PER_JOINT = 0  # as an input's width: one number for each joint
+_BLOCK = 4096  # states at once without Numba, whose arrays then stay in the cache
 
 
 class StateKernel:
@@ -35,7 +36,7 @@ class StateKernel:
         self.core, core.__qualname__ = core, f"{core.__name__}.core"
         widths = tuple(inputs.values())
         single = _single(kernel(core), widths)
-        batch = _vectorised(core, widths) if COMPILED else _looped(single)
+        batch = _vectorised(core, widths) if COMPILED else _on_arrays(core, widths)
         for function in (single, batch):  # Numba's cache files go by these names.
             function.__module__ = core.__module__
             function.__qualname__ = f"{core.__name__}_{function.__name__}"
@@ -80,18 +81,25 @@ def _single(core: Callable[..., None], widths: tuple[int, ...]) -> Callable[...,
     return single
 
 
-def _looped(single: Callable[..., bool]) -> Callable[..., bool]:
+def _on_arrays(core: Callable[..., None], widths: tuple[int, ...]) -> Callable[..., bool]:
+    """The batch without Numba, where each `Real` is an array with an entry for each state."""
+
     def batch(
         model: np.ndarray, options: Any, inputs: Any, out: np.ndarray, start: int, stop: int
     ) -> bool:
         count = len(inputs[0])
-        if not count or any(len(rows) != count for rows in inputs):
-            return not any(map(len, inputs))
-        results = out.reshape(count, -1)
-        return all(
-            single(model, options, tuple(rows[k] for rows in inputs), results[k])
-            for k in range(start, stop)
-        )
+        if any(rows.shape != (count, n or int(model[DOF])) for rows, n in zip(inputs, widths)):
+            return False
+        for first in range(start, stop, _BLOCK):
+            block = slice(first, min(first + _BLOCK, stop))
+            columns = [rows[block].T.copy() for rows in inputs]
+            if not all((np.abs(numbers) < LARGEST).all() for numbers in columns):
+                return False
+            result = np.empty(len(out) // count, object)
+            core(model, options, result, *columns)
+            for column, values in zip(out.reshape(count, -1)[block].T, result):
+                column[:] = values
+        return True
 
     return batch
 

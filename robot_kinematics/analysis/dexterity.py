@@ -1,7 +1,7 @@
 """Asks inverse kinematics which points of a sampled workspace are reachable, and which dexterous.
 
 A dexterous point is reached in every orientation or, if all axes are parallel as in a SCARA, at
-every turn about them.
+every turn about them. That takes millions of searches, so without Numba it is left out.
 """
 
 from typing import NamedTuple
@@ -9,12 +9,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .._kernels.compiler import COMPILED
 from .._kernels.ik_feasibility import find_states
 from .._kernels.threads import split
 from ..arrays import Array
 from ..ik.options import NO_SEED, pack_settings, read_targets
 from ..kinematics import forward_kinematics, jacobian
-from ..spatial import from_pose
+from ..orientation import rotation_from_quaternion, transform_from_rotation
 from .mobility import task_manipulability
 from .sampling import Progress, no_progress, sample_states
 from .workspace import FLAT, Workspace
@@ -23,6 +24,7 @@ ORIENTATIONS = 100  #: how many a point must take to count as dexterous
 _PROBES = 4000
 _QUICK, _THOROUGH = 16, 192  # starts for one target; a miss costs them all
 _SHARED = 40  # the orientations that a slice tries at every point
+_STRIDE = 37  # through the orientations, so that one lands far from the last
 _GRAIN = 50
 
 
@@ -44,7 +46,7 @@ class Slice(NamedTuple):
 
 def measure(space: Workspace, progress: Progress = no_progress) -> Sizes | None:
     """Estimates from random points, good to a few percent of the whole. None unless `filled`."""
-    if not space.filled:
+    if not (space.filled and COMPILED):
         return None
     cells = np.argwhere(_candidates(space))
     chosen = cells[np.linspace(0, len(cells), _PROBES, endpoint=False).astype(int)]
@@ -62,7 +64,7 @@ def cut(space: Workspace, normal: int, progress: Progress = no_progress) -> Slic
     layer = space.through[normal]
     sampled = np.moveaxis(space.manipulability, normal, 0)[layer]
     dexterous = np.zeros(sampled.shape, bool)
-    if not space.filled:
+    if not (space.filled and COMPILED):
         return Slice(sampled, 0 * sampled, dexterous)
     cells = np.argwhere(_candidates(space).take(layer, normal))
     points = space.origin + space.cell * np.insert(cells, normal, layer, axis=1)
@@ -109,9 +111,7 @@ def _dexterity(
         return counts, counts > 0
     poses, alive = _orientations(space), np.ones(len(points), bool)
     for turn in range(ORIENTATIONS):
-        targets = poses[
-            (np.arange(len(points)) + 37 * turn) % ORIENTATIONS
-        ]  # in steps that land far apart
+        targets = poses[(np.arange(len(points)) + _STRIDE * turn) % ORIENTATIONS]
         targets[:, :3, 3] = points
         reached = np.zeros(len(points), bool)
         for chosen, starts in ((alive, _THOROUGH), (~alive & (turn < shared), _QUICK)):
@@ -134,4 +134,4 @@ def _orientations(space: Workspace) -> Array:
         a, b = (2 * np.pi * ORIENTATIONS * parts / k for k in (np.sqrt(2), 1.5337511687552043))
         radii = np.sqrt([parts, parts, 1 - parts, 1 - parts])
         quaternions, first = (radii * [np.sin(a), np.cos(a), np.sin(b), np.cos(b)]).T, np.eye(4)
-    return np.array([from_pose((0, 0, 0), quaternion) @ first for quaternion in quaternions])
+    return transform_from_rotation(rotation_from_quaternion(quaternions)) @ first

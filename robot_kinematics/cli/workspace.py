@@ -30,6 +30,8 @@ def run(arguments: Namespace) -> int:
         space = sample_workspace(session.arm, samples, through, done)
     with output.progress("trying orientations") as done:
         sizes = measure(space, done)
+    if space.filled and not sizes:
+        output.warn("the volumes and orientations are left out, as they would take hours")
     box, best = space.extent, np.nanmax(space.manipulability)
     unit = f"m^{space.moves.linear}"
     if arguments.json:
