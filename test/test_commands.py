@@ -127,7 +127,8 @@ def test_degrees_leave_sliders_in_metres(run):
         ("size ur5e --payload -1", "mass"),
         ("path ur5e --to 0.4 0 0.3", "two poses"),
         (f"path ur5e {UR_STATE} --to 0.4 0 0.3 --speed 0", "above 0"),
-        ("path ur5e --poses a.csv --csv ./a.csv", "would replace"),
+        ("path ur5e --poses a.csv --csv ./a.csv", "would overwrite"),
+        ("path arm.urdf --q 0 0 --to 1 0 0 --csv arm.urdf", "would overwrite"),
         ("convert ur5e --to standard -o a.urdf", ".yaml"),
     ],
 )

@@ -94,3 +94,9 @@ def test_noise_is_noticed_and_can_be_filtered(tmp_path):
     trajectory, qdd = swing(tmp_path, 1e-4, 0.2)
     assert_allclose(trajectory.qdd, qdd, atol=0.2)
     assert not is_noisy(trajectory)
+
+
+def test_times_too_close_to_divide_by_are_refused(tmp_path):
+    arm, path = rk.from_dh(1, 0, 0, convention="standard"), "time,joint1\n0,0\n1e-320,0.1\n1,0"
+    with pytest.raises(rk.KinematicsError, match="times must rise"):
+        read_trajectory(arm, saved(tmp_path, path), np.ones(1))

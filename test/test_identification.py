@@ -8,10 +8,8 @@ from arms import random_arm, random_states
 from recordings import CENTRE, MASS, START, computed, drives, loaded, simulated
 
 import robot_kinematics as rk
-from robot_kinematics._kernels.compiler import COMPILED
 from robot_kinematics.identification.inertias import to_matrix
 
-pytestmark = pytest.mark.skipif(not COMPILED, reason="too slow without Numba")
 UR = rk.load("ur5e")
 
 
@@ -55,6 +53,15 @@ def test_the_full_fit_is_possible_and_predicts_other_motion(name):
         assert np.linalg.eigvalsh(to_matrix(row)).min() > -1e-12
     # Nothing in any recording shows the first body's mass.
     assert result.arm.inertial_parameters[0, 0] == pytest.approx(arm.inertial_parameters[0, 0], 0.1)
+
+
+@pytest.mark.parametrize("glitch", [1e3, 9e11])
+def test_one_false_reported_speed_changes_nothing(glitch):
+    recording = computed(loaded(UR), *plan("ur5e"))
+    recording = recording._replace(qd=recording.qd.copy())
+    recording.qd[5020, 1] = glitch
+    mass = rk.identify(UR, recording).parameters["payload"]["mass"]
+    assert mass == pytest.approx(MASS, rel=0.002)
 
 
 def test_friction_is_found_beside_a_payload():

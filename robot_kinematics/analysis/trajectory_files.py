@@ -12,7 +12,7 @@ from ..errors import KinematicsError
 from ..euler import rotation_from_euler
 from ..ik.timing import Trajectory
 from ..joint_space import sliders
-from ..loaders.csv_files import read_columns, to_csv
+from ..loaders.csv_files import read_columns
 from ..loaders.files import PathLike
 from ..model import Arm
 from ..orientation import rotation_from_quaternion
@@ -21,6 +21,7 @@ _ANGLES, _QUATERNION = ("roll", "pitch", "yaw"), ("qx", "qy", "qz", "qw")
 _SUFFIXES = ("", ".velocity", ".acceleration")
 _UNIT_HINT = "angles are in radians, unless --degrees is given"
 _LARGEST_STEP = 0.5  # rad or m between rows; beyond it, differences say nothing about the motion
+_SHORTEST_STEP = 1e-9  # s
 _BEYOND = 0.1  # rad or m past a limit that no sensor's error explains
 
 
@@ -45,12 +46,12 @@ def read_poses(path: PathLike, angle_unit: float) -> tuple[Array, bool]:
     return poses, bool(given)
 
 
-def trajectory_csv(arm: Arm, motion: Trajectory, scales: Array) -> str:
-    """The file's text. `scales` is the size of each joint's unit, in rad or m."""
-    columns = {"time": motion.t}
-    for suffix, values in zip(_SUFFIXES, (motion.q, motion.qd, motion.qdd)):
-        columns |= {name + suffix: c for name, c in zip(arm.joint_names, (values / scales).T)}
-    return to_csv(columns)
+def trajectory_columns(arm: Arm, t: Array, *motion: Array) -> dict[str, Array]:
+    """A file's columns, for the positions, velocities and accelerations in `motion`."""
+    columns = {"time": t}
+    for suffix, values in zip(_SUFFIXES, motion):
+        columns |= {name + suffix: column for name, column in zip(arm.joint_names, values.T)}
+    return columns
 
 
 def read_trajectory(
@@ -62,9 +63,11 @@ def read_trajectory(
     t = columns["time"] - columns["time"][0]
     if len(t) < 3:
         raise KinematicsError(f"{path} has {len(t)} rows; a trajectory needs at least 3")
-    for row in np.flatnonzero(np.diff(t) <= 0)[:1]:
+    for row in np.flatnonzero(np.diff(t) < _SHORTEST_STEP)[:1]:
         before, after = columns["time"][row : row + 2]
-        raise KinematicsError(f"{path}: the time {after:g} follows {before:g}; times must rise")
+        raise KinematicsError(
+            f"{path}: the time {after:g} follows {before:g}; times must rise, by 1 ns or more"
+        )
     histories = []
     for name, scale, joint, slides in zip(arm.joint_names, scales, arm.joints, sliders(arm)):
         qd, qdd = (columns.get(name + suffix) for suffix in _SUFFIXES[1:])

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import robot_kinematics as rk
@@ -51,14 +50,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     if bool(arguments.recording) == bool(arguments.propose):
         raise rk.KinematicsError("give a recording to fit, or --propose to plan one")
-    for source in (
-        arguments.recording,
-        arguments.model,
-        arguments.obstacles,
-        *arguments.identified,
-    ):
-        if source and arguments.output and _resolved(source) == _resolved(arguments.output):
-            raise rk.KinematicsError(f"--output would overwrite {source}; choose another name")
+    sources = arguments.recording, arguments.obstacles, arguments.srdf
+    options.refuse_overwriting(arguments, "--output", arguments.output, *sources)
     arm = options.load_arm(arguments)
     if arguments.propose:
         _propose(arm, arguments)
@@ -82,11 +75,8 @@ def run(arguments: Namespace) -> int:
     return output.OK
 
 
-def _resolved(path: str) -> Path:
-    return Path(path).expanduser().resolve()
-
-
 def _propose(arm: rk.Arm, arguments: Namespace) -> None:
+    from ..analysis.trajectory_files import trajectory_columns
     from ..loaders.csv_files import to_csv
 
     if not arguments.start:
@@ -101,9 +91,7 @@ def _propose(arm: rk.Arm, arguments: Namespace) -> None:
         plan = rk.propose_trajectory(
             arm, start, arguments.duration, arguments.fit or "full", **shared
         )
-        columns = {"time": plan.t, **dict(zip(arm.joint_names, plan.q.T))}
-        for field, values in (("velocity", plan.qd), ("acceleration", plan.qdd)):
-            columns.update({f"{n}.{field}": v for n, v in zip(arm.joint_names, values.T)})
+        columns = trajectory_columns(arm, *plan)
     text = to_csv({name: values.round(9) + 0.0 for name, values in columns.items()})
     if arguments.output:
         output.save(arguments.output, text)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 import re
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
@@ -33,7 +34,7 @@ def add_model(parser: ArgumentParser) -> None:
 
 
 def add_xacro(parser: Any) -> None:
-    """--xacro-arg and --package-dir."""
+    """--xacro-arg, --identified and --package-dir."""
     repeated = {
         "--xacro-arg": ("NAME:=VALUE", "an argument for a xacro file"),
         "--identified": ("FILE", "a payload, masses or friction from the identify command"),
@@ -129,9 +130,21 @@ def refuse_pi_in_degrees(arguments: Namespace, flag: str, words: Sequence[str]) 
         raise KinematicsError(f"{flag} has a multiple of pi, but --degrees is on; drop one of them")
 
 
+def refuse_overwriting(arguments: Namespace, flag: str, target: str | None, *sources: Any) -> None:
+    """Raise if `target` is one of the model's files, or of the other `sources`."""
+    for source in (arguments.model, *arguments.identified, *sources):
+        if source and target and _resolved(source) == _resolved(target):
+            raise KinematicsError(f"{flag} would overwrite {source}; choose another name")
+
+
+def _resolved(path: str) -> str:
+    return os.path.realpath(os.path.expanduser(path))
+
+
 def load_arm(arguments: Namespace) -> Arm:
     """The arm that `add_model`'s options describe."""
     from ..loaders.load import load
+    from ..model.description import unused_name
 
     xacro_args = {}
     for pair in arguments.xacro_arg:
@@ -148,10 +161,7 @@ def load_arm(arguments: Namespace) -> Arm:
     )
     if arguments.tool:
         offset = read_pose(arguments, "--tool", arguments.tool)[0]
-        name = "tool"
-        while name in arm.frame_names:
-            name += "_"
-        arm = arm.with_frame(name, offset=offset, tip=True)
+        arm = arm.with_frame(unused_name("tool", arm.frame_names), offset=offset, tip=True)
     for path in arguments.identified:
         from ..identification.files import load_identified
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
@@ -49,9 +48,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     from .session import Session
 
-    files = [os.path.realpath(file) for file in (arguments.csv, arguments.poses) if file]
-    if len(set(files)) < len(files):
-        raise KinematicsError("--csv would replace the --poses file; choose another name")
+    options.refuse_overwriting(arguments, "--csv", arguments.csv, arguments.poses)
     session = Session(arguments)
     start = session.state()
     task = _task(session, start)
@@ -158,7 +155,8 @@ def _with_flags(message: str) -> str:
 
 
 def _write_trajectory(session: Session, task: PathTask, survey: Survey) -> None:
-    from ..analysis.trajectory_files import trajectory_csv
+    from ..analysis.trajectory_files import trajectory_columns
+    from ..loaders.csv_files import to_csv
 
     if not survey.path.success:
         output.warn(f"{session.arguments.csv} was not written, because the path stops short")
@@ -166,4 +164,7 @@ def _write_trajectory(session: Session, task: PathTask, survey: Survey) -> None:
     trajectory = rk.time_path(
         session.arm, survey.path, max_tool_speed=task.speed, max_tool_turn_rate=task.turn_rate
     )
-    output.save(session.arguments.csv, trajectory_csv(session.arm, trajectory, session.scales))
+    motion = (values / session.scales for values in (trajectory.q, trajectory.qd, trajectory.qdd))
+    output.save(
+        session.arguments.csv, to_csv(trajectory_columns(session.arm, trajectory.t, *motion))
+    )

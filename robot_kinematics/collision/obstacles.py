@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._kernels import layout
 from ..arrays import Array, checked
 from ..errors import KinematicsError, unknown_name
 from ..loaders.files import PathLike
+from ..loaders.urdf import SHAPE_SIZES
 from ..loaders.yaml_files import read_yaml
 from ..model import Arm, Shape
+from ..model.packing import frame_placement
 from ..spatial import invert, transform, z_onto
 from .solids import Body, Piece, half_space, primitive
 
@@ -19,12 +20,7 @@ MAX_SHAPES = 500
 Obstacles = Mapping[str, Any] | PathLike | None
 
 _POSE = ("xyz", "rpy", "frame")
-_SIZES = {
-    "box": {"size": 3},
-    "sphere": {"radius": 1},
-    "cylinder": {"radius": 1, "length": 1},
-    "capsule": {"radius": 1, "length": 1},
-}
+_SIZES = {kind: sizes for kind, sizes in SHAPE_SIZES.items() if kind != "mesh"}
 
 
 class Surroundings(NamedTuple):
@@ -71,23 +67,16 @@ def surroundings(arm: Arm, given: Mapping[str, Any]) -> Surroundings:
 
 def attach(arm: Arm, name: str, link: str, pieces: list[Piece]) -> Body:
     """The body of `pieces`, which are given in one of the arm's frames."""
-    carrier, T = _placement(arm, link)
+    carrier, T = frame_placement(arm.packed, arm.frame_record(link))
     return Body(name, link, T, carrier, tuple(piece.placed(T) for piece in pieces))
 
 
 def reattach(arm: Arm, body: Body) -> Body:
     """`body` on an arm that holds the joints off its chain elsewhere."""
-    if np.array_equal(_placement(arm, body.link)[1], body.placement):
+    if np.array_equal(frame_placement(arm.packed, arm.frame_record(body.link))[1], body.placement):
         return body
     back = invert(body.placement)
     return attach(arm, body.name, body.link, [piece.placed(back) for piece in body.pieces])
-
-
-def _placement(arm: Arm, link: str) -> tuple[int, Array]:
-    record = arm.packed[arm.frame_record(link) :][: layout.FRAME_SIZE]
-    T_carrier_link = np.eye(4)
-    T_carrier_link[:3] = record[layout.FRAME_PLACEMENT :].reshape(4, 3).T
-    return int(record[layout.FRAME_BODY]), T_carrier_link
 
 
 def _walls(arm: Arm, given: Any) -> list[Body]:

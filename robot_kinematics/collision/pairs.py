@@ -10,6 +10,7 @@ from .._kernels import layout
 from ..arrays import Array
 from ..joint_space import sampling_range
 from ..model import Arm
+from ..model.packing import body_records
 from .scene import Pair, Scene
 from .solids import Body
 
@@ -92,6 +93,5 @@ def _solid_parent(arm: Arm, link: str, solid: set[str]) -> str:
 
 def _jointed(arm: Arm, a: Body, b: Body) -> bool:
     """Whether one joint is all that moves between the two."""
-    parents = arm.packed[layout.HEADER_SIZE + layout.PARENT :: layout.BODY_SIZE]
     low, high = sorted((a.carrier, b.carrier))
-    return bool(parents[high] == low)
+    return bool(body_records(arm.packed)[high, layout.PARENT] == low)

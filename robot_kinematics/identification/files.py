@@ -16,6 +16,7 @@ from ..loaders.files import PathLike
 from ..loaders.yaml_files import read_yaml
 from ..model import Arm, Inertia
 from ..model.masses import payload_inertia
+from ..model.packing import body_records
 from ..spatial import z_onto
 from .inertias import from_inertia, to_numbers
 
@@ -114,8 +115,7 @@ def apply_parameters(arm: Arm, parameters: Any) -> Arm:
 
 def joint_spacing(arm: Arm) -> dict[str, float]:
     """Each joint's distance from the one before. It tells apart arms whose joints share names."""
-    records = arm.packed[layout.HEADER_SIZE : int(arm.packed[layout.VARIABLES])]
-    rows = records.reshape(-1, layout.BODY_SIZE)
+    rows = body_records(arm.packed)
     lengths = np.linalg.norm(rows[:, layout.PLACEMENT + 9 : layout.MASS], axis=1)
     lengths[rows[:, layout.PARENT] < 0] = 0.0
     return {joint.name: round(float(x), 4) for joint, x in zip(arm.body_joints, lengths)}

@@ -56,7 +56,17 @@ def identify(
         raise KinematicsError(f"{arm.name!r} has no masses; fit gravity on the bare arm first")
     if not isinstance(recording, Recording):
         recording = read_recording(recording, arm)
-    samples, unknowns = smooth(arm, recording), Unknowns(arm, fits)
+    try:
+        return _fit(arm, smooth(arm, recording), fits)
+    except np.linalg.LinAlgError as error:
+        raise KinematicsError(
+            "the recording cannot be fitted, as some of its numbers dwarf the rest; "
+            "remove the rows with false times, positions or efforts"
+        ) from error
+
+
+def _fit(arm: Arm, samples: Samples, fits: frozenset[str]) -> Identification:
+    unknowns = Unknowns(arm, fits)
     stride = samples.q.size * max(unknowns.size, 10 * len(arm.body_joints)) // MAX_NUMBERS + 1
     samples = Samples._make(field[::stride] for field in samples)
     A, model = unknowns.equations(samples)

@@ -22,6 +22,7 @@ _DEGREE = 4
 _FEWEST_IN_WINDOW = 7
 _FEWEST_SAMPLES = 5
 _LONGEST_STEP = 0.25  # s
+_GLITCH = 100.0  # rad/s^2 between the two estimates, which only a false reported speed explains
 _BLOCK = 100_000  # rows smoothed at once
 
 
@@ -94,7 +95,8 @@ def _windows(
     slow = SLOW * joint_units(arm)
     # Reported speeds give quieter accelerations, where they agree with the positions.
     agree = np.median(np.abs(told - speed), axis=0) <= 0.1 * np.abs(speed).mean(axis=0)
-    qdd = np.where(agree, told_qdd, qdd)
+    sound = np.abs(told_qdd - qdd) < _GLITCH * joint_units(arm)
+    qdd = np.where(agree & sound, told_qdd, qdd)
     if np.median(np.abs(speed / joint_units(arm)).max(axis=1)) > 10:
         raise KinematicsError("the joints move too fast to be true; give radians and seconds")
     sliding = 1.0 * (speeds.min(axis=1) > slow) - (speeds.max(axis=1) < -slow)

@@ -16,6 +16,7 @@ from ..dynamics import mass_matrix, regressor
 from ..errors import KinematicsError, unknown_name
 from ..joint_space import joint_units, sampling_range
 from ..model import Arm
+from ..model.packing import frame_placement
 from .inertias import SYMMETRIC, from_inertia, to_inertia, to_matrix, to_numbers
 from .samples import Samples
 from .solving import Cone
@@ -127,13 +128,11 @@ class Unknowns:
 
     def _add_payload(self, arm_mass: float, mass: float) -> None:
         """It starts as nothing, in the tip's frame."""
-        record = self.arm.packed[self.arm.frame_record(None) :][: layout.FRAME_SIZE]
-        T = np.eye(4)
-        T[:3] = record[layout.FRAME_PLACEMENT :].reshape(4, 3).T
+        body, T = frame_placement(self.arm.packed, self.arm.tip_record)
         spread = (0.15 * self.arm.length) ** 2 * max(mass, 0.01 * arm_mass)
         slopes = self._add_body(np.zeros((4, 4)), np.diag([spread] * 3 + [max(arm_mass, mass)]))
         self._to_numbers = np.zeros((self._model.size, 10))
-        start = 10 * int(record[layout.FRAME_BODY])
+        start = 10 * body
         self._to_numbers[start : start + 10] = np.transpose(
             [to_numbers(T @ s @ T.T) for s in slopes]
         )

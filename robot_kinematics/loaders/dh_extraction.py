@@ -9,9 +9,11 @@ import numpy as np
 from .._kernels import layout
 from ..arrays import Array
 from ..errors import KinematicsError
-from ..model import Arm, Inertia, Joint, Mimic
+from ..model import Arm, Joint, Mimic
+from ..model.masses import body_inertia
+from ..model.packing import body_records, frame_placement, unpacked_transform
 from ..spatial import invert, z_onto
-from .dh_table import DHRow, DHTable, check_convention, moved
+from .dh_table import DHRow, DHTable, check_convention
 
 _NOISE = 1e-13
 _COINCIDENT = 1e-10  # m; an offset this small gives x no direction
@@ -26,8 +28,7 @@ def to_dh(arm: Arm, convention: str | None = None) -> DHTable:
     outside the arm, get Hayati's `beta`. Whatever a body carries is merged into its inertia.
     """
     convention = check_convention(convention)
-    records = arm.packed[layout.HEADER_SIZE :][: len(arm.body_joints) * layout.BODY_SIZE]
-    bodies = records.reshape(-1, layout.BODY_SIZE)
+    bodies = body_records(arm.packed)
     count = int(arm.packed[layout.CHAIN])
     if bodies[count:, layout.MASS].any():
         logging.getLogger("robot_kinematics").warning(
@@ -37,9 +38,10 @@ def to_dh(arm: Arm, convention: str | None = None) -> DHTable:
     joints, offsets = _joints(arm, arm.body_joints[:count])
     T, poses = np.eye(4), []
     for joint, body, offset in zip(joints, bodies, offsets):
-        T = T @ Joint("", joint.kind, "", "", _matrix(body[layout.PLACEMENT :])).pose(offset)
+        origin = unpacked_transform(body[layout.PLACEMENT :])
+        T = T @ Joint("", joint.kind, "", "", origin).pose(offset)
         poses.append(T)
-    T_base_tip = T @ _matrix(arm.packed[arm.frame_record(None) + layout.FRAME_PLACEMENT :])
+    T_base_tip = T @ frame_placement(arm.packed, arm.tip_record)[1]
 
     # Each row is fitted from where the rows before it really end, so that errors do not add up.
     base = frame = _first_frame(poses[0])
@@ -50,7 +52,8 @@ def to_dh(arm: Arm, convention: str | None = None) -> DHTable:
         else:
             row = _to_tip(joint, invert(frame) @ T_base_tip)
         frame = frame @ row.along_axis() @ row.between_axes()
-        rows.append(replace(row, inertia=moved(_inertia(bodies[i]), invert(frame) @ poses[i])))
+        inertia = body_inertia(bodies[i, layout.MASS :])
+        rows.append(replace(row, inertia=inertia and inertia.moved(invert(frame) @ poses[i])))
     mount = arm.description.pose(arm.base, arm.description.root, arm.held)
     level = np.allclose(mount, np.eye(4), rtol=0, atol=_NOISE)
     tool = invert(frame) @ T_base_tip
@@ -81,21 +84,6 @@ def _joints(arm: Arm, chain: tuple[Joint, ...]) -> tuple[list[Joint], list[float
         joints.append(replace(joint, axis=(0.0, 0.0, direction), mimic=mimic))
         offsets.append(offset)
     return joints, offsets
-
-
-def _matrix(columns: Array) -> Array:
-    return np.vstack([columns[:12].reshape(4, 3).T, (0.0, 0.0, 0.0, 1.0)])
-
-
-def _inertia(body: Array) -> Inertia | None:
-    """A packed body's inertia, about its centre of mass."""
-    mass = float(body[layout.MASS])
-    xx, xy, xz, yy, yz, zz = body[layout.INERTIA :]
-    tensor = np.array([[xx, xy, xz], [xy, yy, yz], [xz, yz, zz]])
-    if not (mass or tensor.any()):
-        return None
-    c = body[layout.MOMENT : layout.INERTIA] / (mass or 1.0)
-    return Inertia(mass, c, tensor - mass * (c @ c * np.eye(3) - np.outer(c, c)))
 
 
 def _first_frame(T_base_body: Array) -> Array:

@@ -13,6 +13,7 @@ import numpy as np
 from ..arrays import Array
 from ..errors import KinematicsError
 from ..model import Arm, Description, Inertia, Joint, Link
+from ..model.description import unused_name
 from ..spatial import invert, origin_matrix
 
 CONVENTIONS = ("standard", "modified")
@@ -43,6 +44,9 @@ class DHRow:
     theta: float = 0.0
     beta: float = 0.0
     inertia: Inertia | None = None
+
+    def inertia_in(self, T_new_frame: Array) -> Inertia | None:
+        return self.inertia and self.inertia.moved(T_new_frame)
 
     def along_axis(self) -> Array:
         """Rz(theta) Tz(d)."""
@@ -95,7 +99,7 @@ class DHTable:
             moves = [invert(row.between_axes()) for row in donors]
             base, tool = self.base @ self.rows[0].between_axes(), self.tool
         rows = [
-            replace(row, a=new.a, alpha=new.alpha, beta=new.beta, inertia=moved(row.inertia, T))
+            replace(row, a=new.a, alpha=new.alpha, beta=new.beta, inertia=row.inertia_in(T))
             for row, new, T in zip(self.rows, donors, moves, strict=True)
         ]
         return replace(self, convention=convention, rows=tuple(rows), base=base, tool=tool)
@@ -106,14 +110,10 @@ class DHTable:
         own_names = {row.joint.name for row in self.rows}
 
         def unused(name: str) -> str:
-            while name in (self.base_name, self.tip_name):
-                name += "_"
-            return name
+            return unused_name(name, (self.base_name, self.tip_name))
 
         def fix(parent: str, child: str, T: Array) -> None:
-            name = f"{child}_joint"
-            while name in own_names:
-                name += "_"
+            name = unused_name(f"{child}_joint", own_names)
             joints.append(Joint(name, "fixed", parent, child, T))
 
         if self.mount is not None:
@@ -130,16 +130,8 @@ class DHTable:
                 parent, body = body, unused(f"link{i}")
                 origin = origin @ row.along_axis()
                 joints.append(replace(row.joint, parent=parent, child=body, origin=origin))
-                links.append(Link(body, moved(row.inertia, T_body_frame)))
+                links.append(Link(body, row.inertia_in(T_body_frame)))
             links.append(Link(unused(f"dh{i}")))
             fix(body, links[-1].name, T_body_frame)
         fix(links[-1].name, self.tip_name, self.tool)
         return Description(self.name, [*links, Link(self.tip_name)], joints)
-
-
-def moved(inertia: Inertia | None, T_new_old: Array) -> Inertia | None:
-    """The same body, described in another frame."""
-    if inertia is None:
-        return None
-    R = T_new_old[:3, :3]
-    return Inertia(inertia.mass, R @ inertia.centre + T_new_old[:3, 3], R @ inertia.tensor @ R.T)

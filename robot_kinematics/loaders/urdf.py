@@ -124,9 +124,8 @@ def _inertia(inertial: Element, owner: str) -> Inertia | None:
         _numbers(given, part, 1, owner, "0")[0]
         for part in ["ixx", "ixy", "ixz", "iyy", "iyz", "izz"]
     )
-    T = _origin(inertial, owner)
     tensor = np.array([[xx, xy, xz], [xy, yy, yz], [xz, yz, zz]])
-    return Inertia(mass, T[:3, 3], T[:3, :3] @ tensor @ T[:3, :3].T)
+    return Inertia(mass, np.zeros(3), tensor).moved(_origin(inertial, owner))
 
 
 def _shape(collision: Element, owner: str) -> Shape | None:

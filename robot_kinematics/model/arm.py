@@ -13,9 +13,9 @@ from ..arrays import Array, as_floats, checked, frozen, positive
 from ..errors import KinematicsError, unknown_name
 from ..spatial import check_transform, transform
 from .chains import chain_joints, evident_base, evident_tip
-from .description import Description, Joint, Link
+from .description import Description, Joint, Link, unused_name
 from .masses import payload_inertia, with_body_inertias
-from .packing import pack
+from .packing import body_records, pack
 
 MAX_DOF = 64
 EARTH = (0.0, 0.0, -9.81)
@@ -79,7 +79,7 @@ class Arm:
         gravity = frozen(checked("gravity", gravity, (3,)))
         packed, frames, bodies = pack(description, base, tip, chain, names, positions, gravity)
         packed.flags.writeable = False
-        masses = packed[layout.HEADER_SIZE + layout.MASS :: layout.BODY_SIZE][: len(bodies)]
+        masses = body_records(packed)[:, layout.MASS]
         records: dict[Any, int] = frames
         fields = dict(
             description=description,
@@ -158,9 +158,7 @@ class Arm:
         if not isinstance(link.name, str) or not link.name or link.name in self.frame_records:
             raise KinematicsError(f"a new frame needs a name that is not in use; got {link.name!r}")
         robot = self.description
-        name = f"{link.name}_joint"
-        while name in robot.joints:
-            name += "_"
+        name = unused_name(f"{link.name}_joint", robot.joints)
         joint = Joint(name, "fixed", parent or self.tip, link.name, T_parent_link)
         links, joints = [*robot.links.values(), link], [*robot.joints.values(), joint]
         return self.replace(description=Description(robot.name, links, joints, robot.folder))
@@ -187,9 +185,7 @@ class Arm:
         `inertia` is about the centre, in that frame's axes: (xx, yy, zz), (xx, xy, xz, yy, yz, zz)
         or 3x3. A second call adds a second payload.
         """
-        name = "payload"
-        while name in self.frame_records:
-            name += "_"
+        name = unused_name("payload", self.frame_records)
         link = Link(name, payload_inertia(mass, centre, inertia))
         return self.with_link(link, frame, transform())
 
@@ -229,8 +225,7 @@ class Arm:
         and xx, xy, xz, yy, yz, zz about the origin, in the joint's frame turned so that z is its
         axis. Flattened, this is the p of `rk.regressor`.
         """
-        records = self.packed[layout.HEADER_SIZE : int(self.packed[layout.VARIABLES])]
-        return records.reshape(-1, layout.BODY_SIZE)[:, layout.MASS :].copy()
+        return body_records(self.packed)[:, layout.MASS :].copy()
 
     def with_inertial_parameters(self, parameters: ArrayLike) -> "Arm":
         """Replace `inertial_parameters`, and so every moving mass, payloads included."""

@@ -2,9 +2,10 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -25,6 +26,11 @@ class Inertia:
     mass: float
     centre: Array
     tensor: Array
+
+    def moved(self, T_new_old: Array) -> "Inertia":
+        """The same body, described in another frame."""
+        R = T_new_old[:3, :3]
+        return Inertia(self.mass, R @ self.centre + T_new_old[:3, 3], R @ self.tensor @ R.T)
 
 
 @dataclass(frozen=True, eq=False)
@@ -213,6 +219,13 @@ class Description:
             k = mimic.multiplier
             driver = Mimic(driver.joint, k * driver.multiplier, k * driver.offset + mimic.offset)
             self.drivers[name] = driver
+
+
+def unused_name(name: str, taken: Container[Any]) -> str:
+    """`name`, with as many underscores after it as keep it out of `taken`."""
+    while name in taken:
+        name += "_"
+    return name
 
 
 def _check_unique(kind: str, names: list[str]) -> None:

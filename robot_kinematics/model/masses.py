@@ -49,7 +49,14 @@ def with_body_inertias(
     if numbers.shape == (10 * len(bodies),):
         numbers = numbers.reshape(-1, 10)
     rows = checked("parameters", numbers, (len(bodies), 10))
-    inertias = {joint.child: _link_inertia(joint, row) for joint, row in zip(bodies, rows)}
+    inertias = {}
+    for joint, row in zip(bodies, rows):
+        if row[0] < 0 or (row[0] == 0 and row[1:4].any()):
+            raise KinematicsError(
+                f"the body of joint {joint.name!r} has the mass {row[0]:g}; it must be above 0, "
+                "or 0 with no first moment"
+            )
+        inertias[joint.child] = (body := body_inertia(row)) and body.moved(z_onto(joint.axis))
     for joint in robot.joints.values():  # parents first
         if joint.parent in inertias:
             inertias.setdefault(joint.child, None)
@@ -60,16 +67,10 @@ def with_body_inertias(
     return Description(robot.name, links, robot.joints.values(), robot.folder)
 
 
-def _link_inertia(joint: Joint, row: Array) -> Inertia | None:
-    mass, moment = float(row[0]), row[1:4]
-    if mass < 0 or (mass == 0 and moment.any()):
-        raise KinematicsError(
-            f"the body of joint {joint.name!r} has the mass {mass:g}; it must be above 0, "
-            "or 0 with no first moment"
-        )
+def body_inertia(row: Array) -> Inertia | None:
+    """That of a row of `Arm.inertial_parameters`, in the same frame. None if it is all zeros."""
     if not row.any():
         return None
-    c = moment / (mass or 1.0)
-    tensor = row[4:][_TENSOR] - mass * (c @ c * np.eye(3) - np.outer(c, c))
-    R_link_body = z_onto(joint.axis)[:3, :3]
-    return Inertia(mass, R_link_body @ c, R_link_body @ tensor @ R_link_body.T)
+    mass = float(row[0])
+    c = row[1:4] / (mass or 1.0)
+    return Inertia(mass, c, row[4:][_TENSOR] - mass * (c @ c * np.eye(3) - np.outer(c, c)))

@@ -75,7 +75,7 @@ def pack(
     for name, (body, T) in places.items():
         inertia = robot.links[name].inertia
         if inertia and body >= 0:
-            bodies[body, layout.MASS :] += _inertial_numbers(inertia, T)
+            bodies[body, layout.MASS :] += _inertial_numbers(inertia.moved(T))
     check_finite("the model's joints and inertias: record", bodies)
 
     limits = [
@@ -101,15 +101,30 @@ def pack(
     return Packing(array, frames, joints)
 
 
+def body_records(packed: Array) -> Array:
+    """A row for each body."""
+    return packed[layout.HEADER_SIZE : int(packed[layout.VARIABLES])].reshape(-1, layout.BODY_SIZE)
+
+
+def frame_placement(packed: Array, record: int) -> tuple[int, Array]:
+    """The body that carries a frame, or -1 for the base, and T_body_frame."""
+    body = int(packed[record + layout.FRAME_BODY])
+    return body, unpacked_transform(packed[record + layout.FRAME_PLACEMENT :])
+
+
+def unpacked_transform(numbers: Array) -> Array:
+    """The 4x4 matrix of the first 12."""
+    return np.vstack([numbers[:12].reshape(4, 3).T, (0.0, 0.0, 0.0, 1.0)])
+
+
 def _columns(T: Array) -> list[float]:
     return T[:3].T.ravel().tolist()
 
 
-def _inertial_numbers(inertia: Inertia, T_body_link: Array) -> Array:
+def _inertial_numbers(inertia: Inertia) -> Array:
     """Mass, first moment and the tensor about the body's origin. These add up over links."""
-    R = T_body_link[:3, :3]
-    c = R @ inertia.centre + T_body_link[:3, 3]
-    tensor = R @ inertia.tensor @ R.T + inertia.mass * (c @ c * np.eye(3) - np.outer(c, c))
+    c = inertia.centre
+    tensor = inertia.tensor + inertia.mass * (c @ c * np.eye(3) - np.outer(c, c))
     return np.concatenate([[inertia.mass], inertia.mass * c, tensor[_UPPER_TRIANGLE]])
 
 
