@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import robot_kinematics as rk
+from robot_kinematics._kernels.compiler import COMPILED
 
 SHARED = Path(__file__).resolve().parents[2] / "shared" / "arms"
 INDEX = {}
@@ -16,6 +17,14 @@ if SHARED.is_dir():
     INDEX = {arm["name"]: arm for arm in json.loads((SHARED / "index.json").read_text())}
 
 needs_shared = pytest.mark.skipif(not INDEX, reason="the vendor URDFs in ../shared/arms are absent")
+needs_numba = pytest.mark.skipif(not COMPILED, reason="without Numba there are no volumes")
+#: For a slow test with many cases: without Numba, `conftest` runs three of them.
+sweep = pytest.mark.sweep
+
+
+def many(count, uncompiled=None):
+    """A number of samples, which is smaller without Numba."""
+    return count if COMPILED else uncompiled or max(2, count // 200)
 
 
 def each_shared(keep=lambda entry: True):

@@ -5,7 +5,7 @@ import re
 
 import numpy as np
 import pytest
-from arms import each_shared, random_states, shared_arm
+from arms import each_shared, needs_numba, random_states, shared_arm, sweep
 from numpy import pi
 from numpy.testing import assert_allclose
 
@@ -40,6 +40,7 @@ def test_two_links_give_l1_l2_sin_q2():
     assert_allclose(task_manipulability(arm, q, mobility(arm)), abs(expected), atol=1e-12)
 
 
+@needs_numba
 def test_two_links_reach_an_annulus():
     space = sample_workspace(planar(0.5, 0.3), 200_000)
     sizes = measure(space)
@@ -53,12 +54,14 @@ def test_two_links_reach_an_annulus():
     assert (layer[depth > 1e-4] >= 0).all() and np.isnan(layer[depth < -1e-4]).all()
 
 
+@needs_numba
 def test_three_links_are_dexterous_in_a_narrower_annulus():
     sizes = measure(sample_workspace(planar(0.5, 0.3, 0.1), 100_000))
     assert sizes.reachable == pytest.approx(pi * (0.9**2 - 0.1**2), rel=0.03)
     assert sizes.dexterous == pytest.approx(pi * (0.7**2 - 0.3**2), rel=0.05)
 
 
+@needs_numba
 def test_six_joints_are_dexterous_in_a_shell():
     sizes = measure(sample_workspace(elbow_arm(), 200_000))
     assert sizes.reachable == pytest.approx(4 / 3 * pi * (0.9**3 - 0.1**3), rel=0.03)
@@ -72,6 +75,7 @@ def test_a_surface_or_a_curve_has_no_volume():
 
 
 @each_shared()
+@sweep
 def test_the_extent_holds_every_sample(name):
     arm = shared_arm(name)
     box, points = extent(arm), rk.forward_kinematics(arm, random_states(arm, 20_000, 5))[:, :3, 3]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from arms import INDEX, each_shared, random_states, reference, shared_arm, shared_path
+from arms import INDEX, each_shared, needs_numba, random_states, reference, shared_arm, shared_path
 from numpy.testing import assert_allclose
 
 import robot_kinematics as rk
@@ -183,9 +183,19 @@ def test_convert_there_and_back(run):
     assert Path("a.yaml").read_text() == before
 
 
+@needs_numba
 def test_workspace(run):
     sizes = run("workspace planar2 --json --samples 1e5")["sizes"]
     assert (sizes["reachable"], sizes["unit"]) == (pytest.approx(np.pi * 0.8, rel=0.03), "m^2")
+
+
+def test_a_workspace_without_numba_has_its_extent_and_says_what_it_lacks():
+    code = "import sys; sys.modules['numba'] = None; from robot_kinematics.cli.main import main;"
+    code += "main('workspace planar2 --json --samples 1e4'.split())"
+    options = {"cwd": Path(rk.__file__).parents[1], "capture_output": True, "text": True}
+    result = subprocess.run([sys.executable, "-c", code], check=True, **options)
+    assert json.loads(result.stdout)["extent"]["reach"] == pytest.approx(0.9)
+    assert "volumes and orientations are left out" in result.stderr
 
 
 def test_singularity(run):

@@ -3,23 +3,17 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from arms import each_shared, random_arm, random_states, shared_arm
+from arms import each_shared, many, random_arm, random_states, shared_arm, sweep
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import minimize
 from scipy.spatial.transform import Rotation
 
 import robot_kinematics as rk
 from robot_kinematics import IKStatus
-from robot_kinematics._kernels.compiler import COMPILED
 
 UR, PANDA = rk.load("ur5e"), rk.load("panda")
 Q = np.array([0.3, -1.3, 1.6, -1.9, -1.5, 0.5])
 HOME = rk.forward_kinematics(UR, Q)
-
-
-def many(count):
-    """Uncompiled kernels get fewer cases."""
-    return count if COMPILED else max(2, count // 200)
 
 
 def offsets(arm, q, targets, frame=None):
@@ -38,6 +32,7 @@ def assert_honest(arm, result, targets):
 
 
 @each_shared()
+@sweep
 def test_solves_targets_anywhere_at_limits_and_at_right_angles(name):
     arm = shared_arm(name)
     states = random_states(arm, many(500))
@@ -53,6 +48,7 @@ def test_solves_targets_anywhere_at_limits_and_at_right_angles(name):
 
 
 @pytest.mark.parametrize("dof", [1, 2, 3, 5, 6, 7, 12, 30])
+@sweep
 def test_random_chains_with_sliders(dof):
     arm = random_arm(dof, dof)
     targets = rk.forward_kinematics(arm, random_states(arm, many(100)))
@@ -77,6 +73,7 @@ def test_the_answer_is_the_same_alone_in_a_batch_and_from_threads():
 
 @each_shared()
 @pytest.mark.parametrize("spread", [0.05, 0.6])
+@sweep
 def test_the_answer_is_no_further_than_the_state_that_made_the_target(name, spread):
     arm = shared_arm(name)
     states = random_states(arm, many(300))
@@ -88,6 +85,7 @@ def test_the_answer_is_no_further_than_the_state_that_made_the_target(name, spre
 
 
 @each_shared(lambda entry: shared_arm(entry["name"]).dof <= 6)
+@sweep
 def test_the_answer_is_the_nearest_of_all_solutions(name):
     arm = shared_arm(name)
     states, others, steps = (random_states(arm, many(200), seed) for seed in range(3))

@@ -10,7 +10,7 @@ import weakref
 
 import numpy as np
 import pytest
-from arms import each_shared, random_arm, random_states, shared_arm
+from arms import each_shared, many, random_arm, random_states, shared_arm, sweep
 
 import robot_kinematics as rk
 from robot_kinematics._kernels import eigenvalues
@@ -37,7 +37,7 @@ def on_a_continuum(arm, q, target):
 
 def assert_complete(arm, count=200, within_limits=True):
     """Each state is among the solutions for its pose. Returns the counts."""
-    states = random_states(arm, count)
+    states = random_states(arm, many(count, max(count // 10, 5)))
     spare = [arm.joint_names.index(name) for name in rk.ik_method(arm).spare_joints]
     counts = []
     for q, target in zip(states, rk.forward_kinematics(arm, states)):
@@ -70,6 +70,7 @@ def dh(a, quarter_turns, d, kinds="RRRRRR"):
 
 
 @each_shared()
+@sweep
 def test_vendor_arms(name):
     assert_complete(shared_arm(name))
 
@@ -78,12 +79,14 @@ def test_vendor_arms(name):
 @pytest.mark.parametrize(
     ("dof", "sliders"), [(6, 0), (6, 0.2), (3, 0.2), (4, 0), (5, 0.2), (7, 0), (8, 0.1)]
 )
+@sweep
 def test_random_chains(seed, dof, sliders):
     assert_complete(random_arm(seed, dof, sliders), 30)
 
 
 @pytest.mark.parametrize("size", [1e-6, 1e-4, 2e-3])
 @pytest.mark.parametrize("name", ["ur5e", "puma560", "scara"])
+@sweep
 def test_calibrated_geometry(name, size):
     assert_complete(calibrated(rk.load(name), size))
 
@@ -172,7 +175,7 @@ def test_planar_elbow_up_and_down():
     "arm", [rk.load("puma560"), random_arm(0, 3, 0), random_arm(1, 2)], ids=str
 )
 def test_position_only(arm):
-    for q in random_states(arm, 30):
+    for q in random_states(arm, many(30, 5)):
         point = rk.forward_kinematics(arm, q)[:3, 3]
         rows = rk.solve_ik_all(arm, point, position_only=True, seed=q)
         assert np.abs(rk.forward_kinematics(arm, rows)[:, :3, 3] - point).max() < 1e-5
@@ -200,10 +203,11 @@ def test_a_continuum_is_met_within_limits():
 
 
 @each_shared(lambda entry: entry["name"] not in ("panda", "fr3", "iiwa14", "gen3_7dof", "baxter"))
+@sweep
 def test_round_angles_and_limits(name):
     """Such states are singular or degenerate far more often than random ones."""
     arm = shared_arm(name)
-    states = np.random.default_rng(0).integers(-2, 3, (40, arm.dof)) * PI / 2
+    states = np.random.default_rng(0).integers(-2, 3, (many(40, 4), arm.dof)) * PI / 2
     for q in np.clip(states, arm.lower, arm.upper):
         target = rk.forward_kinematics(arm, q)
         found, least = rk.ik_branches(arm, target), rk.singular_values(arm, q)[-1]
@@ -229,7 +233,7 @@ def test_rows_are_nearest_first_with_the_nearest_turns():
 def test_spare_joint():
     arm = rk.load("panda")
     assert rk.ik_method(arm).spare_joints == arm.joint_names[6:]
-    states = random_states(arm, 200)
+    states = random_states(arm, many(200, 10))
     targets = rk.forward_kinematics(arm, states)
     assert rk.ik_branches(arm, targets).counts.all()
     for q, target, rows in zip(states[:20], targets, rk.solve_ik_all(arm, targets, seed=states)):
@@ -253,12 +257,12 @@ def test_other_frames():
 
 @pytest.mark.parametrize("arm", [rk.load("ur5e"), rk.load("panda"), random_arm(0, 6, 0)], ids=str)
 def test_a_batch_is_its_single_calls(arm):
-    targets = rk.forward_kinematics(arm, random_states(arm, 2500))
+    targets = rk.forward_kinematics(arm, random_states(arm, many(2500)))
     targets[7, :3, 3] = 50
     targets[8] = rk.forward_kinematics(arm, np.zeros(arm.dof))
     batch = rk.solve_ik_all(arm, targets)
     assert batch[7].shape == (0, arm.dof)
-    for i in [*range(10), 2499]:
+    for i in [*range(10), -1]:
         np.testing.assert_array_equal(batch[i], rk.solve_ik_all(arm, targets[i].tolist()))
     assert rk.ik_branches(arm, targets[:6].reshape(2, 3, 4, 4)).counts.shape == (2, 3)
     assert rk.solve_ik_all(arm, targets[:0]) == []

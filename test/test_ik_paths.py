@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from arms import each_shared, random_states, shared_arm
+from arms import each_shared, random_states, shared_arm, sweep
 from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation, Slerp
 
@@ -44,6 +44,7 @@ def test_a_path_from_a_state_keeps_to_the_lines():
 
 
 @each_shared()
+@sweep
 def test_poses_of_a_joint_motion_lead_back_to_it(name):
     arm = shared_arm(name)
     ends = random_states(arm, 40)

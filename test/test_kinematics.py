@@ -8,7 +8,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.transform import Rotation
 
 import robot_kinematics as rk
-from robot_kinematics._kernels.compiler import COMPILED
 from robot_kinematics._kernels.vectors import sincos
 
 UR = rk.load("ur5e")
@@ -87,7 +86,7 @@ def test_sine_and_cosine_are_exact_to_rounding():
         close(sincos(angle), (np.sin(angle), np.cos(angle)), 1e-15)
 
 
-@pytest.mark.parametrize("count", [0, 1, 7, 8, 9, 50_001 if COMPILED else 17])
+@pytest.mark.parametrize("count", [0, 1, 7, 8, 9, 50_001])
 def test_a_batch_equals_its_single_calls(count):
     Q = random_states(UR, count)
     J = rk.jacobian(UR, Q)

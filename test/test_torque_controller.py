@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from arms import each_shared, shared_arm, shared_path
+from arms import each_shared, shared_arm, shared_path, sweep
 from mujoco_arm import MujocoArm
 from numpy.testing import assert_allclose
 
@@ -92,6 +92,7 @@ def test_feed_forward_cuts_the_tracking_error_tenfold(gains):
 
 @each_shared(lambda entry: entry["has_inertia"])
 @pytest.mark.parametrize("period", [0.004, 1 / 30])
+@sweep
 def test_default_gains_move_and_hold_every_vendors_arm(name, period):
     arm = shared_arm(name)
     arm = arm.with_limits(max_effort=np.minimum(arm.max_effort, 200))

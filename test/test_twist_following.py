@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from arms import needs_shared, shared_arm
+from arms import needs_shared, shared_arm, sweep
 from jogging import RZ, STILL, UR_READY, Jog, X, Y, random_twists
 
 import robot_kinematics as rk
@@ -19,6 +19,7 @@ FAULTS = [
 
 @pytest.mark.parametrize("faults", FAULTS, ids=str)
 @pytest.mark.parametrize("period", [0.01, 0.002])
+@sweep
 def test_faults_of_the_plant_do_not_reach_the_commands(faults, period):
     jog = Jog("ur5e", UR_READY, faults, period=period)
     perfect = Jog("ur5e", jog.q, period=period)

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from arms import each_shared, random_arm, random_states, shared_arm
+from arms import each_shared, many, random_arm, random_states, shared_arm, sweep
 from jogging import (
     PANDA_READY,
     RX,
@@ -33,12 +33,14 @@ def run_random(jog, seconds, seed):
 
 
 @each_shared()
+@sweep
 def test_random_twists_pass_no_limit_on_vendor_arms(name):
     arm = shared_arm(name)
     run_random(Jog(arm, random_states(arm, 1)[0]), 20, seed=1)
 
 
 @pytest.mark.parametrize("dof", [1, 2, 3, 5, 6, 7, 12])
+@sweep
 def test_random_twists_pass_no_limit_on_random_chains_with_jerk_limits(dof):
     arm = random_arm(dof, dof)
     settings = {"max_acceleration": np.linspace(1, 8, dof), "max_jerk": np.linspace(200, 15, dof)}
@@ -114,13 +116,14 @@ def test_a_joint_outside_its_range_goes_no_further_but_can_come_back():
 @ARMS
 def test_a_minute_of_rotation_leaves_the_tool_point_in_place(arm, q0):
     jog = Jog(arm, q0)
-    for axis in [RX, -RX, RY, -RY, RZ, -RZ, RX + RY, -RX - RY] * 8:
+    for axis in [RX, -RX, RY, -RY, RZ, -RZ, RX + RY, -RX - RY] * many(8, 1):
         jog.run(0.5 * axis, 1)
     assert np.linalg.norm(jog.position(jog.commands) - jog.position(q0), axis=1).max() < 1e-4
 
 
 @ARMS
 @pytest.mark.parametrize("settings", [{}, {"max_jerk": 50}, {"period": 0.002}, {"period": 0.04}])
+@sweep
 def test_closed_paths_close(arm, q0, settings):
     jog = Jog(arm, q0, **settings)
     for twist in (X, Y, -X, -Y, Z + 3 * RX, -Z - 3 * RX):
@@ -166,6 +169,7 @@ def test_a_pose_is_reached_along_a_straight_line(arm, q0):
 
 
 @each_shared()
+@sweep
 def test_poses_out_of_reach_end_at_rest_within_limits(name):
     arm = shared_arm(name)
     jog = Jog(arm, random_states(arm, 1, seed=2)[0] * 0.5 + 0.5 * random_states(arm, 1, seed=3)[0])

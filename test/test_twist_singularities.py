@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from arms import each_shared, needs_shared, shared_arm
+from arms import each_shared, needs_shared, shared_arm, sweep
 from jogging import PANDA_READY, RX, RY, RZ, STILL, UR_READY, Jog, X, Y, Z, reversals, turn_between
 
 import robot_kinematics as rk
@@ -22,6 +22,7 @@ def scaled_ur(scale):
 
 @pytest.mark.parametrize("direction", [X, -X], ids=["elbow", "shoulder"])
 @pytest.mark.parametrize("acceleration", [1.5, 4, 50])
+@sweep
 def test_it_enters_rests_at_and_leaves_an_edge_on_its_line(direction, acceleration):
     jog = Jog("ur5e", UR_READY, max_acceleration=acceleration)
     if direction[0] < 0:  # Aim just beside the base's axis.
@@ -71,6 +72,7 @@ def test_a_turn_about_the_lost_axis_of_a_straight_wrist_is_followed():
 
 @each_shared(lambda entry: entry["name"] in ("ur5e", "iiwa14", "gen3_7dof", "abb_irb2400", "xarm6"))
 @pytest.mark.parametrize("noise", [0, 1e-4])
+@sweep
 def test_from_all_zeros_each_axis_moves_one_way_or_the_other(name, noise):
     arm = shared_arm(name)
     q0 = np.random.default_rng(0).normal(0, noise, arm.dof)
