@@ -7,10 +7,13 @@ from .compiler import inline, kernel
 from .primitives import Pointer
 from .twist_geometry import assign, clear
 from .twist_layout import (
+    CHASES,
+    FOLLOWED,
     FOLLOWING,
     HEARD,
     HIGH,
     JOINTS,
+    LOOSE,
     LOW,
     MAX_LAG,
     NOISE,
@@ -21,24 +24,25 @@ from .twist_layout import (
     QD,
     READING,
     REST_TIME,
+    SETTLED,
     STALL,
     STARTED,
     TOLERANCE,
     TURNS,
     UNIT,
     WAITING,
-    WAY_OUT,
     WINDOW,
     WRAPS,
     Q,
     plane,
 )
 
-AS_EXPECTED, BEHIND, ELSEWHERE = range(3)
+AS_EXPECTED, BEHIND, ELSEWHERE, SAGGING = range(4)
 
 _SETTLING = 0.5  # s after the output stops, in which an arm may still sag
 _NUDGE = 0.005  # rad; a resting arm that jumps this far beyond its noise was moved
 _NOISE_TIME = 0.1  # s
+_DEEPEST_SAG = 4.0  # tolerances
 
 
 @kernel
@@ -52,7 +56,7 @@ def start_at(memory: Pointer, q: Pointer) -> None:
         assign(plane(memory, index), q, 1.0, n)
     clear(plane(memory, QD), n)
     clear(plane(memory, OUTPUT_QD), n)
-    clear(plane(memory, WAY_OUT), n * (PLANES - WAY_OUT + int(memory[WINDOW])))
+    clear(plane(memory, LOOSE), n * (PLANES - LOOSE + int(memory[WINDOW])))
 
 
 @inline
@@ -73,6 +77,30 @@ def excursion(memory: Pointer, j: int) -> float:
     """How far the reading is above (or below, if negative) all the recent outputs."""
     reading = plane(memory, READING)[j]
     return max(reading - plane(memory, HIGH)[j], 0.0) + min(reading - plane(memory, LOW)[j], 0.0)
+
+
+@inline
+def _second_look(memory: Pointer, verdict: int, worst: float) -> int:
+    """The verdict again, for an arm that is `worst` tolerances from the output.
+
+    An arm that sags by more than the tolerance leaves every command, so chasing it would take it
+    down for ever. When it leaves again at once, the output waits. If it settles, and does the same
+    after one more try, it sags. A hand that moves it goes on, or lets it stay.
+    """
+    memory[FOLLOWED] = 0.0 if worst > 1.0 else memory[FOLLOWED] + memory[PERIOD]
+    if memory[FOLLOWED] > 2.0 * _SETTLING or worst > _DEEPEST_SAG:
+        memory[CHASES] = 0.0
+    if memory[CHASES] and worst > 1.0 and memory[REST_TIME] > 0.0:
+        if memory[REST_TIME] <= _SETTLING:
+            memory[SETTLED] = worst
+        elif memory[CHASES] < 2.0 or worst > memory[SETTLED] + 0.5:
+            memory[CHASES] += 1.0
+            return ELSEWHERE
+        return SAGGING
+    if verdict == ELSEWHERE:
+        memory[CHASES] += 1.0
+        memory[FOLLOWED] = 0.0
+    return verdict
 
 
 @kernel
@@ -100,4 +128,4 @@ def watch(memory: Pointer, measured: Pointer) -> tuple[int, int]:
         memory[STALL] = FOLLOWING
     memory[NOISE] = max(largest_change, memory[NOISE] * _NOISE_TIME / (_NOISE_TIME + dt))
     memory[HEARD] = 1.0
-    return verdict, joint
+    return _second_look(memory, verdict, worst), joint

@@ -68,6 +68,12 @@ def clip(value: float, low: float, high: float) -> float:
 
 
 @inline
+def ramp(value: float, start: float, end: float) -> float:
+    """0 up to `start`, and 1 from `end` on."""
+    return clip((value - start) / (end - start), 0.0, 1.0)
+
+
+@inline
 def largest_at(a: Pointer, count: int) -> int:
     """The index of the largest magnitude."""
     best = 0

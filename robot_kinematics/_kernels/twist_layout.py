@@ -41,13 +41,21 @@ SLOT = 53  # the oldest of the averaged velocities
 OVERRUN = 54  # s that the last velocity held for, beyond its period
 BLOCKED = 55  # 6 numbers: the direction of the last command that met a limit or an obstacle
 BLOCKED_BY = 61  # the status then
-CEILING = 62  # the joint speed that this command has regained since
+CEILING = 62  # the joint speed that this command may have, after repeated blocks
 WAS_SINGULAR = 63  # whether the next is set
 LEFT_VECTORS = 64  # 36 numbers: the last cycle's U^T, which the next SVD starts from
-TURNING = 100  # 1 if the last twist was a pure turn, down to 0 if it clearly was not
-HEARD = 101  # whether READING is set; a reset keeps it
-MODEL = 102  # where the packed model begins
-HEADER = 103
+WAS_BLOCKED = 100  # in the last cycle
+OWED = 101  # 3 numbers: the turn that the target has put off at a singularity
+KICK = 104  # rad left of the kick out of an exact singularity, with its sign
+UNREST = 105  # how often the loose motion has turned round, fading over a second
+
+# State that outlasts a move by something else.
+HEARD = 106  # whether READING is set
+CHASES = 107  # how many times in a row the output has been set to the readings
+FOLLOWED = 108  # s since a reading was last out of tolerance
+SETTLED = 109  # how far out it was, in tolerances, once a sagging arm would have settled
+MODEL = 110  # where the packed model begins
+HEADER = 111
 FOLLOWING, BRAKING, RETURNING, WAITING = range(4)
 
 # Planes, in radians or metres.
@@ -58,9 +66,8 @@ READING = 11  # with whole turns added where it wrapped
 TURNS = 12  # what was added
 LOW, HIGH = 13, 14  # the range of recent outputs, where a lagging arm may be
 GOAL = 15  # where the output returns to after a stall
-WAY_OUT = 16  # dimensionless: the motion that leads out of a singularity
-LEAD = 17  # dimensionless: the last cycle's joint lead, without that
-PLANES = 18
+LOOSE = 16  # dimensionless: the recent loose motion at a singularity
+PLANES = 17
 
 # Commands.
 TWIST, POSE, JOG, BLIND = range(4)  # BLIND is a twist with no readings

@@ -15,7 +15,6 @@ from .primitives import Pointer, at, sqrt, stack
 from .twist_geometry import (
     SCREW_SIZE,
     Chain,
-    add_to,
     assign,
     clear,
     fill_chain,
@@ -27,11 +26,11 @@ from .twist_layout import (
     ACCELERATION_LIMIT,
     APPROACH,
     HAS_TARGET,
-    LEAD,
     LOCKED,
     MAX_ANGULAR,
     MAX_LINEAR,
     OK,
+    OWED,
     PERIOD,
     PIVOT,
     POSE,
@@ -44,17 +43,15 @@ from .twist_layout import (
     THRESHOLD,
     TIME_LEFT,
     TOOL_SPEED_LIMIT,
-    TURNING,
     TWIST_AXES,
     UNIT,
     UNREACHABLE,
-    WAY_OUT,
     Q,
     plane,
 )
 from .twist_limits import PLANNED, approach, needs_braking, stopping_rate, stopping_time
-from .twist_rates import Obstacles, curved_rate, is_blocked, lead_for, regain_slowly
-from .twist_singular import singular_lead
+from .twist_rates import Obstacles, calm_at_blocks, curved_rate, is_blocked, lead_for
+from .twist_singular import calming_time, singular_lead
 from .twist_spare import add_spare_motion
 from .twist_target import (
     drop_tier,
@@ -66,8 +63,16 @@ from .twist_target import (
     pull_back,
     speed_ratio,
 )
-from .twist_task import Task, factor_task, keep_controlled, solve, unreachable_axis, weakest_joint
-from .twist_way_out import calming_time
+from .twist_task import (
+    Task,
+    factor_task,
+    faded_share,
+    keep_controlled,
+    solve,
+    unreachable_axis,
+    weakest_joint,
+)
+from .twist_yielding import repay
 from .vectors import (
     IDENTITY,
     ZERO,
@@ -128,12 +133,14 @@ def pursue(
         assign(direction, e, 1.0, 6)
         memory[SPEED] = math.hypot(memory[MAX_LINEAR], memory[MAX_ANGULAR])
         clear(at(memory, APPROACH), 6)
+        clear(at(memory, OWED), 3)
     else:
         if not memory[HAS_TARGET]:  # Begin where braking would end.
             ahead = min(0.5 * stopping_time(memory, qd) / PLANNED, 1.0)
             shift, turn = load_vector(motion, 0), load_vector(motion, 3)
             place_target(memory, T, point, scale(shift, ahead * length), scale(turn, ahead))
             memory[SPEED] = sqrt(inner(motion, motion, 6))
+            clear(at(memory, OWED), 3)
         if integrate(model, memory, poses, axes, command, direction):
             status = TOOL_SPEED_LIMIT
         pose_error(memory, T, offset, length, e)
@@ -146,24 +153,17 @@ def pursue(
         keep_controlled(task, direction)
     commanded = sqrt(inner(direction, direction, 6))
     assign(direction, direction, 1.0 / (commanded + 1e-100), 6)
-    if commanded > 0.0:
-        memory[TURNING] = max(0.0, 1.0 - 20.0 * inner(direction, direction, 3))
     if least < threshold:
-        if (
-            singular_lead(memory, chain, task, e, direction, d)
-            and inner(e, e, 6) + commanded > 1e-7
-        ):
+        if singular_lead(memory, chain, task, e, direction, d):
             status = SINGULARITY + STATUSES * weakest_joint(task)
     else:
         solve(task, e, threshold, d)
-        clear(plane(memory, WAY_OUT), n)
         if kind != POSE and commanded > 0.0:
             assign(at(memory, APPROACH), direction, 1.0, 6)
-    assign(plane(memory, LEAD), d, 1.0, n)
-    add_to(plane(memory, LEAD), plane(memory, WAY_OUT), -1.0, n)
     if n > task.rank:
         add_spare_motion(memory, chain, task, least, sqrt(inner(e, e, 6)), d)
 
+    owes = commanded > 0.0 and inner(at(memory, OWED), at(memory, OWED), 3) > 0.0
     rate, kept, bend_of_d = 0.0, 1.0, stack(0.0, n)
     tool_motion(chain, d, motion, curvature)
     solve(task, curvature, threshold, bend_of_d)
@@ -171,14 +171,15 @@ def pursue(
         delay = _POSE_TIME if kind == POSE else 0.5 * dt + calming_time(memory, least)
         rate, reason, braking = curved_rate(memory, obstacles, d, bend, bend_of_d)
         free = min(stopping_rate(1.0, braking, delay), 1.0 / dt)
-        rate, reason = regain_slowly(memory, direction, sqrt(inner(d, d, n)), rate, reason, free)
+        rate, reason = calm_at_blocks(memory, direction, sqrt(inner(d, d, n)), rate, reason, free)
         if kind != POSE and commanded == 0.0 and braking * memory[TIME_LEFT] < rate:
             rate, reason = braking * memory[TIME_LEFT], OK
         w = load_vector(motion, 3)
         at_tip = add_scaled(load_vector(motion, 0), cross(lever, w), 1.0 / length)
         capped = 1.0 / (speed_ratio(memory, at_tip, w) + 1e-100)
         keep_controlled(task, motion)
-        gentle = min(capped, memory[SPEED] / (sqrt(inner(motion, motion, 6)) + 1e-100), 1.0 / dt)
+        pace = abs(inner(motion, direction, 6)) if owes else sqrt(inner(motion, motion, 6))
+        gentle = min(capped, memory[SPEED] / (pace + 1e-100), 1.0 / dt)
         backlog = _BACKLOG * lead_for(gentle, braking, delay, dt)
         blocked = is_blocked(reason)
         kept = lead_for(rate, braking, delay, dt) if blocked or rate < gentle else backlog
@@ -189,12 +190,16 @@ def pursue(
         elif capped < free and (kind == POSE or backlog < 1.0) and status == OK:
             status = TOOL_SPEED_LIMIT
         rate = min(rate, free, gentle)
+        if blocked and kept < 1.0:
+            clear(at(memory, OWED), 3)
         if kept < 1.0:  # Where d is not proportional to e, all at once would overshoot and ring.
             ease = min(0.3, 20.0 * dt) if least < threshold else 1.0 if blocked else 0.3
             pull_back(e, direction, kept, blocked, ease if commanded > 0.0 else 1.0)
     elif commanded == 0.0:
         memory[TIME_LEFT] = 0.0
-    if kind != POSE and (kept < 1.0 or task.rank < 6 or least < threshold):
+    if owes:
+        repay(memory, e, faded_share(least * least, threshold))
+    if kind != POSE and (owes or kept < 1.0 or task.rank < 6 or least < threshold):
         place_target(memory, T, point, scale(load_vector(e, 0), length), load_vector(e, 3))
 
     # Over a period the tool moves by J qd dt + (dJ/dt) qd dt^2 / 2; cancel the second term.

@@ -17,18 +17,21 @@ from .twist_layout import (
     JOINTS,
     LONGEST_STOP,
     PERIOD,
+    QD,
     SAME_ROW,
     STATUSES,
     UNIT,
     VELOCITY,
     VELOCITY_LIMIT,
+    WAS_BLOCKED,
     plane,
 )
 from .twist_limits import PLANNED, ROOM_USED, room_along, stopping_rate
 from .twist_obstacles import room_among
 
 _BENDING = 0.6  # the share of the acceleration limit for keeping a line at constant speed
-_REGAIN = 0.15  # s in which the speed grows e-fold after a block clears
+_REGAIN = 2.0  # s in which the speed grows e-fold after repeated blocks
+_CREEP = 0.004  # rad/s that it starts from at least
 
 
 class Obstacles(NamedTuple):
@@ -94,25 +97,31 @@ def is_blocked(status: int) -> bool:
 
 
 @kernel
-def regain_slowly(
+def calm_at_blocks(
     memory: Pointer, direction: Pointer, size: float, rate: float, reason: int, free: float
 ) -> tuple[float, int]:
     """The rate and its reason again, for a motion of length `size` that could go at `free`.
 
-    A command that slides along a limit is blocked and free by turns. While it stays the same, it
-    regains speed slowly, so that the arm creeps and does not shake.
+    A command that slides along a limit can be blocked and free by turns. From its second block on,
+    each halves its speed, so that the arm creeps and does not shake.
     """
-    if inner(direction, at(memory, BLOCKED), 6) > 0.995:
-        memory[CEILING] += (memory[CEILING] + 0.002) * memory[PERIOD] / _REGAIN
-        memory[CEILING] = min(memory[CEILING], 1e6)
-        if memory[CEILING] < rate * size:
-            return memory[CEILING] / size, int(memory[BLOCKED_BY])
-    else:
+    if inner(direction, at(memory, BLOCKED), 6) < 0.995:
         assign(at(memory, BLOCKED), direction, 0.0, 6)
-    if is_blocked(reason) and rate < free:
+        memory[CEILING] = math.inf
+    memory[CEILING] *= 1.0 + memory[PERIOD] / _REGAIN
+    blocked = is_blocked(reason) and rate < min(free, memory[CEILING] / size)
+    if blocked and not memory[WAS_BLOCKED] and inner(at(memory, BLOCKED), direction, 6) > 0.0:
+        speed = 0.0
+        for j in range(int(memory[JOINTS])):
+            speed += (plane(memory, QD)[j] / plane(memory, UNIT)[j]) ** 2
+        memory[CEILING] = max(0.5 * sqrt(speed), _CREEP)
+    memory[WAS_BLOCKED] = blocked
+    if blocked:
         lasting = COLLISION + STATUSES * SAME_ROW if reason % STATUSES == COLLISION else reason
-        memory[CEILING], memory[BLOCKED_BY] = rate * size, lasting
+        memory[BLOCKED_BY] = lasting
         assign(at(memory, BLOCKED), direction, 1.0, 6)
+    if memory[CEILING] < rate * size:
+        return memory[CEILING] / size, int(memory[BLOCKED_BY])
     return rate, reason
 
 

@@ -1,143 +1,114 @@
-"""The joint motion that removes a pose error, near and at a singularity too.
+"""The joint motion that removes a pose error, near and at a singularity.
 
-Along a weak direction, with J v = s u, a joint motion c v moves the tool by s c + h c^2 / 2 along
-u, and changes s by h c. Where h is large the singularity is a fold, an edge of the workspace: the
-arm brakes and stops just short of it, so the elbow never flips. Leaving needs no such care, and
-goes at a speed that does not shrink with s.
+The inverse of J fades out in the weak directions, and loose motions take over there. The error that
+they leave unmet may fill a thin tube around the commanded path, and is made good later. For the
+rest the target yields.
 """
+
+import math
 
 from .compiler import inline, kernel
 from .primitives import Pointer, at, sqrt, stack
-from .twist_geometry import Chain, add_gradient, add_to, assign, clear, clip, inner, tool_motion
-from .twist_layout import APPROACH, LEAD, PERIOD, THRESHOLD, TURNING, UNIT, WAY_OUT, plane
-from .twist_limits import GRAZING, room_of
-from .twist_task import Task, is_weak, keep_controlled
-from .twist_way_out import LOST, calming_time, damped, longest_lead, take_way_out
+from .twist_geometry import Chain, add_to, assign, clear, clip, inner, largest_at, ramp
+from .twist_layout import KICK, LOOSE, PERIOD, SPEED, THRESHOLD, UNIT, UNREST, plane
+from .twist_limits import GRAZING, PLANNED, deceleration_along, room_along, room_of
+from .twist_loose import Loose, loose_motions, loose_step, row_of
+from .twist_task import Task, faded_share, is_weak, solve
+from .twist_yielding import give_up
 
-_FOLD = 0.012  # |h| at which a singularity begins to count as a fold; at twice this it does fully
-_WRIST = 0.1  # the least angular part of a weak direction that can stand in for all of it
-_LEAK = 8.0  # 1/s
-_STANDOFF = 0.04  # rad from a fold
-_FOLD_USED = 0.35  # the share of the way to a fold that a planned stop may take
-_REMEMBERED = 0.03  # the error across the command that is made good once the arm can
-
-
-@kernel
-def _fitting(memory: Pointer, d: Pointer, v: Pointer, c: float, n: int) -> float:
-    """c, or as much of it as keeps d + c v from being blocked by a joint limit."""
-    share = 1.0
-    for j in range(n):
-        step = c * v[j]
-        if abs(v[j]) > 0.1 * GRAZING and step != 0.0:
-            room = 0.5 * room_of(memory, j, step) / plane(memory, UNIT)[j]
-            share = min(share, max(room - (d[j] if step > 0.0 else -d[j]), 0.0) / abs(step))
-    return share * c
+_TUBE = 0.006  # arm lengths, or radians
+_TUBE_AT_EDGE = 0.0013
+_CURVED = 0.02  # a second derivative of the dimensionless pose that is clearly not 0
+_LONGEST = 0.3  # rad of loose motion that an error may ask for
+_KICK = 0.4  # rad
+_KICK_TIME = 1.2  # s in which it fades
+_FASTEST = 1.2  # rad/s of a joint in loose motion
+_CALM = 0.04  # s; near a singularity all is so sensitive that a faster loop would ring
 
 
 @inline
-def _foldness(h: float) -> float:
-    return clip(abs(h) / _FOLD - 1.0, 0.0, 1.0)
+def calming_time(memory: Pointer, s: float) -> float:
+    """The time constant for the singular value s. It is 0 from the threshold on."""
+    return _CALM * min(1.0, 4.0 * (1.0 - s / memory[THRESHOLD]))
 
 
 @kernel
-def _given_up(memory: Pointer, chain: Chain, task: Task, i: int, w: Pointer) -> None:
-    """Set w, with w . u = 1: what the tool gives up for each unit of error along the weak u_i.
-
-    That is u itself at a fold, where tilting the tool to reach further would be a surprise. At a
-    wrist, and in a pure turn, it is orientation alone, so that the tool point keeps its line.
-    """
-    u, motion = at(task.X, 6 * i), stack(0.0, 12)
-    tool_motion(chain, at(task.A, i * task.dof), motion, at(motion, 6))
-    h, angular = inner(u, at(motion, 6), 6) / task.squares[i], inner(at(u, 3), at(u, 3), 3)
-    trust = min(1.0, sqrt(task.squares[i]) / (0.05 * LOST * memory[THRESHOLD]))
-    wrist = (
-        max(trust, memory[TURNING])
-        * (1.0 - _foldness(h))
-        * clip(angular / _WRIST**2 - 1.0, 0.0, 1.0)
-    )
-    share = max(wrist, memory[TURNING] * clip(angular / (3.0 * _WRIST) ** 2 - 1.0, 0.0, 1.0))
-    assign(w, u, 1.0 - share, 6)
-    add_to(at(w, 3), at(u, 3), share / (angular + 1e-100), 3)
-
-
-@kernel
-def _joint_lead(
-    memory: Pointer,
-    chain: Chain,
-    task: Task,
-    e: Pointer,
-    direction: Pointer,
-    d: Pointer,
-    excess: Pointer,
-) -> float:
-    """Set d, the joint motion for the error e, and `excess`, the part of e to give up.
-
-    `direction` is the command's. Returns how surely, from 0 to 1, an edge of the workspace is the
-    reason for the excess.
-    """
-    n, threshold, way = task.dof, memory[THRESHOLD], plane(memory, WAY_OUT)
-    regular, v, slope = stack(0.0, n), stack(0.0, n), stack(0.0, n)
-    clear(regular, n)
-    clear(excess, 6)
-    given_up, rest = stack(0.0, 36), stack(0.0, 6)
-    assign(rest, e, 1.0, 6)
-    lacking = 0.0
+def _lost_part(task: Task, threshold: float, e: Pointer, x: Pointer, beyond: Pointer) -> None:
+    """Set x to the part of e that `solve` leaves out, and `beyond` to what is too much for x."""
+    clear(x, 6)
+    clear(beyond, 6)
     for i in range(task.rank):
         if is_weak(task, i, threshold):
-            w = at(given_up, 6 * i)
-            _given_up(memory, chain, task, i, w)
-            lack = 1.0 - sqrt(task.squares[i]) / threshold
-            lacking += lack
-            add_to(rest, w, -lack * inner(at(task.X, 6 * i), e, 6), 6)
-    for i in range(task.rank):
-        if not is_weak(task, i, threshold):
-            amount = inner(at(task.X, 6 * i), rest, 6) / task.squares[i]
-            add_to(regular, at(task.A, i * n), amount, n)
-    assign(d, regular, 1.0, n)
-    leaving = sqrt(inner(way, way, n))
-    if leaving > 1e-9:
-        assign(v, way, 1.0 / leaving, n)
-        leaving = _fitting(memory, d, v, leaving, n)
-        add_to(d, v, leaving, n)
-    edge = 0.0
-    for i in range(task.rank):
-        if not is_weak(task, i, threshold):
-            continue
-        u, s = at(task.X, 6 * i), sqrt(task.squares[i])
-        error, trust = inner(u, e, 6), min(1.0, s / (LOST * threshold))
-        assign(v, at(task.A, i * n), 1.0 / s, n)
-        relax = 1.0 / (1.0 + 1e-9 - (s / threshold) ** 2)  # Bounds vanish at the threshold.
-        wanted, most = damped(error, s, threshold), longest_lead(memory, v) * relax
-        clear(slope, n)
-        add_gradient(chain, u, v, 1.0, slope)
-        h = inner(slope, v, n)
-        fold = _foldness(h)
-        standoff = max(abs(h) * _STANDOFF, 1.2 * fold * LOST * threshold)
-        spare = _FOLD_USED * max(s - standoff, 0.0) * relax
-        spare += fold * inner(slope, regular, n)
-        c = clip(wanted, -most, most)
-        stopped = h * c < -spare
-        if stopped:
-            c = clip(-spare / h, -most, most)
-        before, dt = inner(v, plane(memory, LEAD), n), memory[PERIOD]
-        smooth = before + (trust * c - before) * dt / (dt + calming_time(memory, s))
-        add_to(d, v, _fitting(memory, d, v, smooth, n), n)
-        c = _fitting(memory, regular, v, trust * c, n)
-        moving = abs(c) + (1.0 - trust) * leaving if c * wanted >= 0.0 else 0.0
-        unused = error * (1.0 - min(moving / abs(wanted), 1.0)) if wanted != 0.0 else 0.0
-        w = at(given_up, 6 * i)
-        if stopped and h * wanted < 0.0:
-            add_to(excess, w, fold * unused, 6)
-            unused *= 1.0 - fold
-        edge = max(edge, fold)
-        # Error along the command is wind-up. Error across it is drift, to be made good later.
-        size = inner(w, w, 6)
-        kept = _REMEMBERED * max(0.0, 1.0 - 4.0 * inner(w, direction, 6) ** 2 / size) / sqrt(size)
-        # With another direction weak too, errors feed each other and would sway the arm.
-        leak = min(1.0, _LEAK * dt * max(lacking - 1.0 + s / threshold, 0.0))
-        add_to(excess, w, unused - (1.0 - leak) * clip(unused, -kept, kept), 6)
-        add_to(excess, w, leak * error * min(moving / (abs(wanted) + 1e-100), 1.0), 6)
-    return edge
+            u, square = at(task.X, 6 * i), task.squares[i]
+            lack, error = 1.0 + 1e-12 - faded_share(square, threshold), inner(u, e, 6)
+            most = (1.2 * _TUBE + _LONGEST * sqrt(square)) / lack
+            add_to(x, u, lack * clip(error, -most, most), 6)
+            add_to(beyond, u, error - clip(error, -most, most), 6)
+
+
+@inline
+def _shape(loose: Loose, error: float) -> tuple[float, float]:
+    """From 0 to 1: whether the error pushes at an edge, and whether nothing curves along it."""
+    total, level = 0.0, _CURVED * error + 1e-100
+    for a in range(loose.size):
+        total += loose.curvatures[a]
+    size = sqrt(inner(loose.curvatures, loose.curvatures, loose.size))
+    return ramp(-total / max(size, 2.0 * level), 0.0, 0.8), 1.0 - ramp(size, level, 2.0 * level)
+
+
+@kernel
+def _set_kick(
+    memory: Pointer, loose: Loose, c: Pointer, fill: float, share: float, kick: Pointer
+) -> None:
+    """At an exact singularity nothing slopes, and the step c is 0. So when the tube fills, the
+    joints get one kick, in a direction that no symmetry of an arm can cancel."""
+    n, pattern = loose.dof, stack(0.0, loose.dof)
+    for j in range(n):
+        pattern[j] = 1.0 - (0.618 * j - math.floor(0.618 * j))
+    clear(kick, n)
+    for a in range(loose.size):
+        add_to(kick, row_of(loose, a), inner(row_of(loose, a), pattern, n), n)
+    assign(kick, kick, 1.0 / sqrt(inner(kick, kick, n) + 0.0025), n)
+    if fill < 0.5 or memory[KICK] == 0.0:
+        ahead, behind = room_along(memory, kick, 1.0)[0], room_along(memory, kick, -1.0)[0]
+        wish = 1e-4 + inner(c, kick, n) + 0.01 * (min(ahead, 1.0) - min(behind, 1.0))
+        memory[KICK] = math.copysign(_KICK, wish)
+    if abs(memory[KICK]) > 1e-9:
+        memory[KICK] *= _KICK_TIME / (_KICK_TIME + memory[PERIOD])
+    share *= ramp(fill, 0.5, 1.0) / (1.0 + 10.0 * sqrt(inner(c, c, n)))
+    assign(kick, kick, share * memory[KICK], n)
+
+
+@kernel
+def _unblocked_share(memory: Pointer, d: Pointer, c: Pointer, n: int) -> float:
+    """How much of c keeps d + c from being blocked by a joint limit."""
+    share, grazing = 1.0, 0.1 * GRAZING * abs(c[largest_at(c, n)])
+    for j in range(n):
+        room = 0.5 * room_of(memory, j, c[j]) / plane(memory, UNIT)[j]
+        room = max(room - (d[j] if c[j] > 0.0 else -d[j]), 0.0)
+        if abs(c[j]) > grazing and room < share * abs(c[j]):
+            share = room / abs(c[j])
+    return share
+
+
+@inline
+def _gentle_share(memory: Pointer, c: Pointer, n: int) -> float:
+    """How much of c gives a gentle speed. A slow command asks for a slower one."""
+    speed = min(_FASTEST, 0.8 * memory[SPEED] / memory[THRESHOLD])
+    rate, delay = speed / (abs(c[largest_at(c, n)]) + 1e-100), 0.5 * memory[PERIOD] + _CALM
+    return rate * (0.5 * rate / (PLANNED * deceleration_along(memory, c)) + delay)
+
+
+@inline
+def _calm_share(memory: Pointer, c: Pointer, n: int) -> float:
+    """Less than 1 once c has turned round more than twice in about a second, which ends a shake."""
+    dt, recent = memory[PERIOD], plane(memory, LOOSE)
+    turned = inner(c, recent, n) < -1e-7
+    memory[UNREST] = memory[UNREST] / (1.0 + dt) + turned
+    taken = 1.0 if turned else dt / (dt + 0.1)
+    for j in range(n):
+        recent[j] += taken * (c[j] - recent[j])
+    return 1.0 / (1.0 + max(memory[UNREST] - 2.0, 0.0) ** 2)
 
 
 @kernel
@@ -146,20 +117,29 @@ def singular_lead(
 ) -> bool:
     """Set d and take from e what a singularity makes the arm give up. Returns whether one hinders.
 
-    A push that runs into the edge of the workspace stops there, and its reverse leaves, on its
-    line. Any other command at the edge loses only its outward part.
+    `direction` is the command's.
     """
-    excess, motion, size = stack(0.0, 6), stack(0.0, 6), inner(e, e, 6)
-    take_way_out(memory, chain, task, e)
-    edge = _joint_lead(memory, chain, task, e, direction, d, excess)
-    same = edge * clip((abs(inner(direction, at(memory, APPROACH), 6)) - 0.965) / 0.02, 0.0, 1.0)
-    outward = inner(excess, direction, 6)
-    same *= clip(outward / (0.15 * sqrt(inner(excess, excess, 6)) + 1e-100) - 1.0, 0.0, 1.0)
-    if same > 0.0:
-        back = clip(inner(excess, excess, 6) / outward, 0.0, max(inner(e, direction, 6), 0.0))
-        add_to(e, direction, -same * back, 6)
-        _joint_lead(memory, chain, task, e, direction, d, excess)
-    add_to(e, excess, -1.0 if inner(excess, excess, 6) > _REMEMBERED**2 else same - 1.0, 6)
-    tool_motion(chain, d, motion, excess)
-    keep_controlled(task, motion)
-    return inner(motion, e, 6) < 0.9 * size
+    n, threshold = task.dof, memory[THRESHOLD]
+    x, unmet, excess = stack(0.0, 6), stack(0.0, 6), stack(0.0, 6)
+    c, kick = stack(0.0, n), stack(0.0, n)
+    _lost_part(task, threshold, e, x, excess)
+    room = Loose(n, 0, stack(0.0, 2 * n * n), stack(0.0, 6 * n), stack(0.0, n))
+    loose, error = loose_motions(chain, task, threshold, x, room), sqrt(inner(x, x, 6))
+    edge, flat = _shape(loose, error)
+    clear(d, n)
+    assign(unmet, x, 1.0, 6)
+    loose_step(loose, unmet, 1.0, d, d, c)
+    fill = sqrt(inner(unmet, unmet, 6)) / (_TUBE + edge * (_TUBE_AT_EDGE - _TUBE))
+    add_to(excess, unmet, 1.0 - 1.0 / max(fill, 1.0), 6)
+    if inner(excess, excess, 6) > 1e-24:
+        give_up(
+            memory, e, excess, direction, flat, ramp(_unblocked_share(memory, d, c, n), 0.0, 0.2)
+        )
+        _lost_part(task, threshold, e, x, excess)
+        add_to(e, excess, -1.0, 6)
+    solve(task, e, threshold, d)
+    _set_kick(memory, loose, c, fill, (1.0 - edge) * (0.1 + 0.9 * flat), kick)
+    loose_step(loose, x, sqrt(inner(x, x, 6)) / (error + 1e-100), d, kick, c)
+    share = min(_unblocked_share(memory, d, c, n), _gentle_share(memory, c, n))
+    add_to(d, c, share * _calm_share(memory, c, n), n)
+    return fill > 0.9 or inner(x, x, 6) > 0.1 * inner(e, e, 6) + 1e-8

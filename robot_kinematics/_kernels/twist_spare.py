@@ -5,7 +5,7 @@ from .primitives import Pointer, at, sqrt, stack
 from .twist_geometry import Chain, add_gradient, add_to, clear, clip, inner
 from .twist_layout import LOWER, THRESHOLD, UNIT, UPPER, plane
 from .twist_limits import room_of
-from .twist_task import Task, faded_gain, remove_tool_motion
+from .twist_task import Task, faded_share, remove_tool_motion
 
 _SHARE = 0.6  # the most spare motion, as a share of the motion that the task needs
 _DEXTERITY = 0.4  # the weight of log manipulability beside the limits' repulsion
@@ -30,7 +30,7 @@ def add_spare_motion(
         below = max(0.0, 1.0 - room_of(memory, j, -1.0) / (reach + 1e-12))
         z[j] = 4.0 * (below * below - above * above)
     for i in range(task.rank):  # The gradient of log sqrt(det(J J^T)) is the trace of J^+ dJ.
-        weight = _DEXTERITY * faded_gain(task.squares[i], threshold)
+        weight = _DEXTERITY * faded_share(task.squares[i], threshold) / task.squares[i]
         add_gradient(chain, at(task.X, 6 * i), at(task.A, i * n), weight, z)
     remove_tool_motion(task, z, 1e-6)
     fade = (least / threshold) ** 2
@@ -42,5 +42,5 @@ def add_spare_motion(
             clear(z, n)
             z[j] = 1.0
             remove_tool_motion(task, z, 1e-6)
-            taken = clip(nearness, 0.0, 1.0) * z[j] / max(z[j], _LEVERAGE) ** 2
+            taken = fade * clip(nearness, 0.0, 1.0) * z[j] / max(z[j], _LEVERAGE) ** 2
             add_to(d, z, -taken * d[j], n)

@@ -9,7 +9,7 @@ from .layout import DOF, LENGTH, TIP
 from .poses import body_poses, frame_body, frame_pose
 from .primitives import Pointer, at, pointer, stack
 from .states import usable
-from .twist_following import AS_EXPECTED, BEHIND, ELSEWHERE, excursion, start_at, watch
+from .twist_following import AS_EXPECTED, BEHIND, ELSEWHERE, SAGGING, excursion, start_at, watch
 from .twist_geometry import (
     SCREW_SIZE,
     Chain,
@@ -25,6 +25,7 @@ from .twist_layout import (
     BAD_INPUT,
     BLIND,
     BRAKING,
+    CHASES,
     COLLISION,
     FOLLOWING,
     GOAL,
@@ -32,7 +33,6 @@ from .twist_layout import (
     IDLE,
     JOG,
     JOINTS,
-    LEAD,
     MODEL,
     MOVED,
     NOT_FOLLOWING,
@@ -54,7 +54,6 @@ from .twist_layout import (
     TWIST,
     UNIT,
     WAITING,
-    WAY_OUT,
     Q,
     plane,
 )
@@ -169,8 +168,6 @@ def _steer(
     if memory[TIME_LEFT] > 0.0:
         return _PURSUE
     memory[HAS_TARGET] = 0.0
-    clear(plane(memory, WAY_OUT), int(model[DOF]))
-    clear(plane(memory, LEAD), int(model[DOF]))
     clear(velocity, int(model[DOF]))
     _reach(memory, velocity)
     return OK
@@ -201,12 +198,14 @@ def step(
         command = zero
 
     verdict, joint = (AS_EXPECTED, 0) if kind == BLIND else watch(memory, pointer(measured))
-    if verdict == ELSEWHERE and memory[STARTED]:
-        start_at(memory, plane(memory, READING))
-        memory[REST_TIME] = memory[PERIOD]
-        return MOVED + STATUSES * joint
     if not memory[STARTED]:
         start_at(memory, plane(memory, READING))
+        memory[CHASES] = 0.0
+    elif verdict in (ELSEWHERE, SAGGING):
+        if verdict == ELSEWHERE:
+            start_at(memory, plane(memory, READING))
+        memory[REST_TIME] += memory[PERIOD]
+        return (MOVED if verdict == ELSEWHERE else NOT_FOLLOWING) + STATUSES * joint
     elif verdict == BEHIND and memory[STALL] == FOLLOWING:
         memory[STALL], memory[STALLED_JOINT] = BRAKING, joint
         assign(at(memory, STALLED_COMMAND), command if kind == TWIST else zero, 1.0, 6)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from .compiler import inline, kernel
 from .primitives import Pointer, at, sqrt, stack
 from .svd import orthogonalise_rows
-from .twist_geometry import Chain, add_to, assign, clear, inner, largest_at, tool_motion
+from .twist_geometry import Chain, add_to, assign, clear, inner, largest_at, ramp, tool_motion
 from .twist_layout import FREE, LEFT_VECTORS, THRESHOLD, TIER_RANKS, TIERS, WAS_SINGULAR
 from .twist_target import drop_tier
 from .vectors import Rotation, store_vector
@@ -124,10 +124,9 @@ def is_weak(task: Task, i: int, threshold: float) -> bool:
 
 
 @inline
-def faded_gain(square: float, threshold: float) -> float:
-    """1 / s^2, which below the threshold fades to 0 as s^2."""
-    ratio = square / (threshold * threshold)
-    return 1.0 / square if ratio >= 1.0 else ratio / (threshold * threshold)
+def faded_share(square: float, threshold: float) -> float:
+    """How much of a direction the inverse keeps: all above the threshold, none below 0.4 of it."""
+    return ramp(square, 0.16 * threshold * threshold, threshold * threshold) ** 2
 
 
 @kernel
@@ -135,8 +134,8 @@ def solve(task: Task, e: Pointer, threshold: float, x: Pointer) -> None:
     """x = J^+ e, with weak directions faded out."""
     clear(x, task.dof)
     for i in range(task.rank):
-        amount = inner(at(task.X, 6 * i), e, 6) * faded_gain(task.squares[i], threshold)
-        add_to(x, at(task.A, i * task.dof), amount, task.dof)
+        gain = faded_share(task.squares[i], threshold) / task.squares[i]
+        add_to(x, at(task.A, i * task.dof), gain * inner(at(task.X, 6 * i), e, 6), task.dof)
 
 
 @kernel
