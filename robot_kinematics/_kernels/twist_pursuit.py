@@ -7,8 +7,9 @@ target is then pulled back to that lower rate's braking distance, so nothing win
 """
 
 import math
+from typing import NamedTuple
 
-from .compiler import kernel
+from .compiler import inline, kernel
 from .layout import BASE_AXES, DOF, LENGTH, TIP
 from .poses import body_poses, frame_body, frame_pose
 from .primitives import Pointer, at, sqrt, stack
@@ -19,13 +20,13 @@ from .twist_geometry import (
     clear,
     fill_chain,
     inner,
-    largest_at,
     tool_motion,
 )
 from .twist_layout import (
     ACCELERATION_LIMIT,
     APPROACH,
     HAS_TARGET,
+    JOINTS,
     LOCKED,
     MAX_ANGULAR,
     MAX_LINEAR,
@@ -72,7 +73,7 @@ from .twist_task import (
     unreachable_axis,
     weakest_joint,
 )
-from .twist_yielding import repay
+from .twist_yielding import owes, repay
 from .vectors import (
     IDENTITY,
     ZERO,
@@ -85,8 +86,72 @@ from .vectors import (
     scale,
 )
 
-_BACKLOG = 2.5  # braking distances that the target may lead by after a reversal
+_BACKLOG = 3.5  # braking distances that the target may lead by after a reversal
+_SLACK = 0.15  # s of motion on top, for what it led by in a direction that was slower to start
 _POSE_TIME = 0.1  # s; the time constant with which a pose target is closed on
+
+
+class _Lead(NamedTuple):
+    """What a cycle knows of the way to the target."""
+
+    kind: int
+    e: Pointer  # the pose error
+    direction: Pointer  # the command's, as a unit twist; 0 without one
+    d: Pointer  # the joint motion that removes e
+    motion: Pointer  # J d
+    least: float  # the least singular value, or the threshold if that is less
+
+
+@inline
+def _bodies_needed(model: Pointer, memory: Pointer) -> int:
+    count = frame_body(model, int(model[TIP])) + 1
+    for setting in (TWIST_AXES, PIVOT, TASK_AXES):
+        if memory[setting] != BASE_AXES:
+            count = max(count, frame_body(model, int(memory[setting])) + 1)
+    return count
+
+
+@inline
+def _pace(
+    memory: Pointer,
+    obstacles: Obstacles,
+    lead: _Lead,
+    capped: float,
+    bend: Pointer,
+    bend_of_d: Pointer,
+    status: int,
+) -> tuple[float, float, int]:
+    """The rate along d, the share of e that may be kept for it, and the status.
+
+    The tool's speed cap allows the rate `capped`. If the share is below 1, e is pulled back.
+    """
+    n, dt, d, direction = int(memory[JOINTS]), memory[PERIOD], lead.d, lead.direction
+    commanded = inner(direction, direction, 6) > 0.0
+    delay = (_POSE_TIME if lead.kind == POSE else 0.5 * dt) + calming_time(memory, lead.least)
+    rate, reason, braking, hardest = curved_rate(memory, obstacles, d, bend, bend_of_d)
+    free = min(stopping_rate(1.0, braking, delay), 1.0 / dt)
+    rate, reason = calm_at_blocks(memory, direction, sqrt(inner(d, d, n)), rate, reason, free)
+    if lead.kind != POSE and not commanded and braking * memory[TIME_LEFT] < rate:
+        rate, reason = braking * memory[TIME_LEFT], ACCELERATION_LIMIT + STATUSES * hardest
+    speed = sqrt(inner(lead.motion, lead.motion, 6))
+    if commanded and owes(memory):  # The turn that lags or catches up is no part of the command.
+        speed = abs(inner(lead.motion, direction, 6))
+    gentle = min(capped, memory[SPEED] / (speed + 1e-100), 1.0 / dt)
+    blocked = is_blocked(reason)
+    kept = _BACKLOG * lead_for(gentle, braking, delay, dt) + _SLACK * gentle
+    if kept < 1.0 and status == OK:
+        status = TOOL_SPEED_LIMIT if gentle == capped else ACCELERATION_LIMIT + STATUSES * hardest
+    if blocked or rate < gentle:
+        kept = min(kept, lead_for(rate, braking, delay, dt))
+    if rate < min(free, gentle):
+        hindered = status % STATUSES == SINGULARITY and reason % STATUSES == ACCELERATION_LIMIT
+        status = status if hindered else reason
+    if kept < 1.0:  # Where d is not proportional to e, all at once would overshoot and ring.
+        ease = min(0.3, 20.0 * dt) if lead.least < memory[THRESHOLD] else 1.0 if blocked else 0.3
+        pull_back(lead.e, direction, kept, blocked, ease if commanded else 1.0)
+        if blocked:
+            clear(at(memory, OWED), 3)
+    return min(rate, free, gentle), kept, status
 
 
 @kernel
@@ -101,10 +166,7 @@ def pursue(
     """Set the next `velocity` for a twist or a pose. Returns the status and its cause."""
     n, length, dt = int(model[DOF]), model[LENGTH], memory[PERIOD]
     threshold, unit, qd = memory[THRESHOLD], plane(memory, UNIT), plane(memory, QD)
-    bodies = count = frame_body(model, int(model[TIP])) + 1
-    for setting in (TWIST_AXES, PIVOT, TASK_AXES):
-        if memory[setting] != BASE_AXES:
-            count = max(count, frame_body(model, int(memory[setting])) + 1)
+    bodies, count = frame_body(model, int(model[TIP])) + 1, _bodies_needed(model, memory)
     poses = stack(IDENTITY, count)
     body_poses(model, plane(memory, Q), count, poses)
     T = frame_pose(model, poses, int(model[TIP]))
@@ -126,6 +188,8 @@ def pursue(
     solve(task, curvature, threshold, bend)
 
     e, direction, status = stack(0.0, 6), stack(0.0, 6), OK
+    if kind == POSE or not memory[HAS_TARGET]:
+        clear(at(memory, OWED), 3)
     if kind == POSE:
         place_target(memory, load_matrix(command), ZERO, ZERO, ZERO)
         pose_error(memory, T, offset, length, e)
@@ -133,15 +197,13 @@ def pursue(
         assign(direction, e, 1.0, 6)
         memory[SPEED] = math.hypot(memory[MAX_LINEAR], memory[MAX_ANGULAR])
         clear(at(memory, APPROACH), 6)
-        clear(at(memory, OWED), 3)
     else:
         if not memory[HAS_TARGET]:  # Begin where braking would end.
             ahead = min(0.5 * stopping_time(memory, qd) / PLANNED, 1.0)
             shift, turn = load_vector(motion, 0), load_vector(motion, 3)
             place_target(memory, T, point, scale(shift, ahead * length), scale(turn, ahead))
             memory[SPEED] = sqrt(inner(motion, motion, 6))
-            clear(at(memory, OWED), 3)
-        if integrate(model, memory, poses, axes, command, direction):
+        if integrate(model, memory, poses, T, axes, command, direction):
             status = TOOL_SPEED_LIMIT
         pose_error(memory, T, offset, length, e)
     memory[HAS_TARGET] = kind != POSE
@@ -153,6 +215,7 @@ def pursue(
         keep_controlled(task, direction)
     commanded = sqrt(inner(direction, direction, 6))
     assign(direction, direction, 1.0 / (commanded + 1e-100), 6)
+
     if least < threshold:
         if singular_lead(memory, chain, task, e, direction, d):
             status = SINGULARITY + STATUSES * weakest_joint(task)
@@ -163,43 +226,24 @@ def pursue(
     if n > task.rank:
         add_spare_motion(memory, chain, task, least, sqrt(inner(e, e, 6)), d)
 
-    owes = commanded > 0.0 and inner(at(memory, OWED), at(memory, OWED), 3) > 0.0
     rate, kept, bend_of_d = 0.0, 1.0, stack(0.0, n)
     tool_motion(chain, d, motion, curvature)
     solve(task, curvature, threshold, bend_of_d)
-    if abs(d[largest_at(d, n)]) > 1e-10:
-        delay = _POSE_TIME if kind == POSE else 0.5 * dt + calming_time(memory, least)
-        rate, reason, braking = curved_rate(memory, obstacles, d, bend, bend_of_d)
-        free = min(stopping_rate(1.0, braking, delay), 1.0 / dt)
-        rate, reason = calm_at_blocks(memory, direction, sqrt(inner(d, d, n)), rate, reason, free)
-        if kind != POSE and commanded == 0.0 and braking * memory[TIME_LEFT] < rate:
-            rate, reason = braking * memory[TIME_LEFT], OK
+    if inner(d, d, n) > 1e-20:
         w = load_vector(motion, 3)
         at_tip = add_scaled(load_vector(motion, 0), cross(lever, w), 1.0 / length)
         capped = 1.0 / (speed_ratio(memory, at_tip, w) + 1e-100)
         keep_controlled(task, motion)
-        pace = abs(inner(motion, direction, 6)) if owes else sqrt(inner(motion, motion, 6))
-        gentle = min(capped, memory[SPEED] / (pace + 1e-100), 1.0 / dt)
-        backlog = _BACKLOG * lead_for(gentle, braking, delay, dt)
-        blocked = is_blocked(reason)
-        kept = lead_for(rate, braking, delay, dt) if blocked or rate < gentle else backlog
-        kept = min(kept, backlog)
-        if rate < min(free, gentle):
-            hindered = status % STATUSES == SINGULARITY and reason % STATUSES == ACCELERATION_LIMIT
-            status = status if hindered or reason == OK else reason
-        elif capped < free and (kind == POSE or backlog < 1.0) and status == OK:
+        lead = _Lead(kind, e, direction, d, motion, least)
+        rate, kept, status = _pace(memory, obstacles, lead, capped, bend, bend_of_d, status)
+        if kind == POSE and rate == capped and status == OK:
             status = TOOL_SPEED_LIMIT
-        rate = min(rate, free, gentle)
-        if blocked and kept < 1.0:
-            clear(at(memory, OWED), 3)
-        if kept < 1.0:  # Where d is not proportional to e, all at once would overshoot and ring.
-            ease = min(0.3, 20.0 * dt) if least < threshold else 1.0 if blocked else 0.3
-            pull_back(e, direction, kept, blocked, ease if commanded > 0.0 else 1.0)
     elif commanded == 0.0:
         memory[TIME_LEFT] = 0.0
-    if owes:
+    repays = commanded > 0.0 and owes(memory)
+    if repays:
         repay(memory, e, faded_share(least * least, threshold))
-    if kind != POSE and (owes or kept < 1.0 or task.rank < 6 or least < threshold):
+    if kind != POSE and (repays or kept < 1.0 or task.rank < 6 or least < threshold):
         place_target(memory, T, point, scale(load_vector(e, 0), length), load_vector(e, 3))
 
     # Over a period the tool moves by J qd dt + (dJ/dt) qd dt^2 / 2; cancel the second term.

@@ -72,23 +72,24 @@ def allowed_rate(
 @kernel
 def curved_rate(
     memory: Pointer, obstacles: Obstacles, d: Pointer, bend: Pointer, bend_of_d: Pointer
-) -> tuple[float, int, float]:
-    """As `allowed_rate`, for a straight tool path. Also returns the planned deceleration.
+) -> tuple[float, int, float, int]:
+    """As `allowed_rate`, for a straight tool path.
 
-    The path is curved in joint space, which takes the acceleration -`bend` now, and
-    -r^2 `bend_of_d` at the rate r.
+    Also returns the planned deceleration, and the joint that limits it. The path is curved in joint
+    space, which takes the acceleration -`bend` now, and -r^2 `bend_of_d` at the rate r.
     """
-    worst, bent, joint = 1e-100, 1e-100, 0
+    worst, bent, hardest, joint = 1e-100, 1e-100, 0, 0
     for j in range(int(memory[JOINTS])):
         limit = plane(memory, ACCELERATION)[j] / plane(memory, UNIT)[j]
         taken = min(abs(bend[j]), _BENDING * limit) if bend[j] * d[j] > 0.0 else 0.0
-        worst = max(worst, abs(d[j]) / (PLANNED * limit - 0.6 * taken))
+        if abs(d[j]) > worst * (PLANNED * limit - 0.6 * taken):
+            worst, hardest = abs(d[j]) / (PLANNED * limit - 0.6 * taken), j
         if abs(bend_of_d[j]) > bent * limit:
             bent, joint = abs(bend_of_d[j]) / limit, j
     rate, reason = allowed_rate(memory, obstacles, d, 1.0 / worst)
     if bent * rate * rate > _BENDING:
         rate, reason = sqrt(_BENDING / bent), ACCELERATION_LIMIT + STATUSES * joint
-    return rate, reason, 1.0 / worst
+    return rate, reason, 1.0 / worst, hardest
 
 
 @inline

@@ -28,8 +28,12 @@ _CALM = 0.04  # s; near a singularity all is so sensitive that a faster loop wou
 
 @inline
 def calming_time(memory: Pointer, s: float) -> float:
-    """The time constant for the singular value s. It is 0 from the threshold on."""
-    return _CALM * min(1.0, 4.0 * (1.0 - s / memory[THRESHOLD]))
+    """The time constant for the singular value s. It is 0 from the threshold on.
+
+    It grows once the loose motion has turned round more than twice in a second, which ends a shake.
+    """
+    unrest = 1.0 + max(memory[UNREST] - 2.0, 0.0) ** 2
+    return _CALM * unrest * min(1.0, 4.0 * (1.0 - s / memory[THRESHOLD]))
 
 
 @kernel
@@ -100,15 +104,13 @@ def _gentle_share(memory: Pointer, c: Pointer, n: int) -> float:
 
 
 @inline
-def _calm_share(memory: Pointer, c: Pointer, n: int) -> float:
-    """Less than 1 once c has turned round more than twice in about a second, which ends a shake."""
+def _count_turns(memory: Pointer, c: Pointer, n: int) -> None:
     dt, recent = memory[PERIOD], plane(memory, LOOSE)
     turned = inner(c, recent, n) < -1e-7
     memory[UNREST] = memory[UNREST] / (1.0 + dt) + turned
     taken = 1.0 if turned else dt / (dt + 0.1)
     for j in range(n):
         recent[j] += taken * (c[j] - recent[j])
-    return 1.0 / (1.0 + max(memory[UNREST] - 2.0, 0.0) ** 2)
 
 
 @kernel
@@ -141,5 +143,6 @@ def singular_lead(
     _set_kick(memory, loose, c, fill, (1.0 - edge) * (0.1 + 0.9 * flat), kick)
     loose_step(loose, x, sqrt(inner(x, x, 6)) / (error + 1e-100), d, kick, c)
     share = min(_unblocked_share(memory, d, c, n), _gentle_share(memory, c, n))
-    add_to(d, c, share * _calm_share(memory, c, n), n)
+    add_to(d, c, share, n)
+    _count_turns(memory, c, n)
     return fill > 0.9 or inner(x, x, 6) > 0.1 * inner(e, e, 6) + 1e-8

@@ -72,7 +72,6 @@ from .twist_rates import Obstacles, allowed_rate
 from .twist_target import speed_ratio
 from .vectors import IDENTITY, is_rotation, load_matrix, load_vector
 
-_PURSUE = -2
 _FEELER = 2e-4  # rad that the output waits ahead of a stalled arm, to see when it follows again
 
 
@@ -148,7 +147,7 @@ def _steer(
     obstacles: Obstacles,
     velocity: Pointer,
 ) -> int:
-    """Set `velocity` and return the status, or return _PURSUE to leave both to that law."""
+    """Set `velocity` and return the status."""
     if memory[STALL] == WAITING and (
         not active or (kind == TWIST and inner(command, at(memory, STALLED_COMMAND), 6) < 0.0)
     ):
@@ -166,7 +165,7 @@ def _steer(
     else:
         memory[TIME_LEFT] = max(memory[TIME_LEFT] - memory[PERIOD], 0.0)
     if memory[TIME_LEFT] > 0.0:
-        return _PURSUE
+        return pursue(model, memory, kind, command, obstacles, velocity)
     memory[HAS_TARGET] = 0.0
     clear(velocity, int(model[DOF]))
     _reach(memory, velocity)
@@ -213,8 +212,6 @@ def step(
     add_to(plane(memory, Q), plane(memory, QD), memory[OVERRUN], n)
     obstacles = Obstacles(pointer(rows), len(rows) // (n + GRADIENT), model[LENGTH])
     status = _steer(model, memory, kind, command, active, obstacles, velocity)
-    if status == _PURSUE:  # Each level of calls would compile that large kernel once more.
-        status = pursue(model, memory, kind, command, obstacles, velocity)
     memory[OVERRUN] = 0.0
     row = overrun_row(memory, obstacles.rows, obstacles.size, velocity) if obstacles.size else -1
     if row >= 0 or not usable(velocity, n):

@@ -105,21 +105,29 @@ def frame_of(model: Pointer, poses: Pointer, frame: int) -> Transform:
 def point_on_tool(model: Pointer, memory: Pointer, poses: Pointer, T: Transform) -> Vector:
     """The controlled point in the tip's frame: the pivot if the tool carries it, else the tip."""
     about = int(memory[PIVOT])
-    if frame_body(model, about) != frame_body(model, int(model[TIP])):
+    tip = int(model[TIP])
+    if about == tip or frame_body(model, about) != frame_body(model, tip):
         return ZERO
     return unrotate(T, subtract(frame_pose(model, poses, about)[3], T[3]))
 
 
 @kernel
 def integrate(
-    model: Pointer, memory: Pointer, poses: Pointer, axes: Rotation, given: Pointer, twist: Pointer
+    model: Pointer,
+    memory: Pointer,
+    poses: Pointer,
+    T: Transform,
+    axes: Rotation,
+    given: Pointer,
+    twist: Pointer,
 ) -> bool:
     """Move the target by the `given` twist, and set `twist` to that as the controlled point feels
-    it. Returns whether the cap on the tool's speed reduced it."""
+    it. T is the tip's pose. Returns whether the cap on the tool's speed reduced the twist."""
     length, dt = model[LENGTH], memory[PERIOD] + memory[OVERRUN]
     tip, frame, about = int(model[TIP]), int(memory[TWIST_AXES]), int(memory[PIVOT])
-    T, target = frame_pose(model, poses, tip), load_transform(memory, TARGET)
-    R, pivot = frame_of(model, poses, frame), frame_of(model, poses, about)[3]
+    target = load_transform(memory, TARGET)
+    R = frame_of(model, poses, frame)
+    pivot = T[3] if about == tip else frame_pose(model, poses, about)[3]
     v, w = rotate(R, load_vector(given, 0)), rotate(R, load_vector(given, 3))
     # What is fixed to the tool is taken where the target has it, or the tool's lag would add up.
     if frame != BASE_AXES and frame_body(model, frame) == frame_body(model, tip):

@@ -63,6 +63,11 @@ def give_up(
     _slide(e, excess, direction, left)
 
 
+@inline
+def owes(memory: Pointer) -> bool:
+    return inner(at(memory, OWED), at(memory, OWED), 3) > 0.0
+
+
 @kernel
 def repay(memory: Pointer, e: Pointer, share: float) -> None:
     """Add to the error e one period's part of the turn that is owed, at `share` of the speed."""
