@@ -21,7 +21,6 @@ AT_LIMIT = 1e-8  # a joint this far beyond a limit is simply put on it
 NEAR_LIMIT = 3e-9
 
 _TURN = 2.0 * math.pi
-_WORTH_A_TURN = 1e-6  # a joint that is beyond a limit by less is not turned round for that
 
 #: Numba's types for: model, plan, targets (4 rows each), seeds (one, or one each), within_limits,
 #: rows (the same room for each target), counts (may be empty for one target).
@@ -75,11 +74,24 @@ def short_way(model: Pointer, k: int, change: Real) -> Real:
     return change
 
 
+@inline
+def within(model: Pointer, a: Pointer, b: Pointer, radius: float) -> bool:
+    """Whether the joints of two states differ by less than `radius` in all, whole turns aside."""
+    for k in range(int(model[DOF])):
+        radius -= abs(short_way(model, k, a[k] - b[k]))
+        if radius <= 0.0:
+            return False
+    return True
+
+
 @kernel
-def fit_turns(model: Pointer, home: Pointer, within_limits: bool, q: Pointer) -> Real:
+def fit_turns(
+    model: Pointer, home: Pointer, within_limits: bool, q: Pointer, blur: float = 1e-6
+) -> Real:
     """Give each joint the whole turns that are nearest `home` within bounds.
 
-    Returns how far the worst joint was still beyond a bound. It is left on that bound.
+    Returns how far the worst joint was still beyond a bound. It is left on that bound. One that
+    is beyond by less than `blur` is not turned round for that.
     """
     worst = q[0] * 0.0
     for k in range(int(model[DOF])):
@@ -89,7 +101,7 @@ def fit_turns(model: Pointer, home: Pointer, within_limits: bool, q: Pointer) ->
         if variable_record(model, k)[PERIODIC]:
             other = x + if_less(x, lower, _TURN, -_TURN)
             other_beyond = if_less(other, lower, lower - other, other - upper)
-            better = if_less(_WORTH_A_TURN, beyond, beyond - other_beyond, 0.0)
+            better = if_less(blur, beyond, beyond - other_beyond, 0.0)
             x, beyond = if_less(0.0, better, other, x), if_less(0.0, better, other_beyond, beyond)
         q[k] = if_less(x, lower, lower, if_less(upper, x, upper, x))
         worst = if_less(worst, beyond, beyond, worst)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .branch_sets import short_way
+from .branch_sets import short_way, within
 from .closed_branches import BRANCHES, closed_states
 from .compiler import entry, inline, kernel
 from .elimination import eliminate
@@ -13,6 +13,7 @@ from .resultant import MOST
 from .vectors import Transform, load_matrix
 
 HEALTHY = 1e-5
+_CLOSE = 0.3
 
 # How far candidates can be trusted.
 PARTIAL = 0  # a solution may have none
@@ -23,6 +24,17 @@ CERTAIN = 2  # and each is a solution, to several digits
 @inline
 def most_candidates(plan: Pointer) -> int:
     return BRANCHES + MOST * int(plan[LOOP_COUNT])
+
+
+@inline
+def _crowded(model: Pointer, states: Pointer, count: int) -> bool:
+    """Whether two states are close, as beside a singularity, where rounding moves them far."""
+    dof = int(model[DOF])
+    for i in range(count):
+        for j in range(i):
+            if within(model, at(states, i * dof), at(states, j * dof), _CLOSE):
+                return True
+    return False
 
 
 @kernel
@@ -48,7 +60,7 @@ def gather(
             if health == 1.0 and more:
                 for k in range(more * dof):
                     states[k] = states[size * dof + k]
-                return more, CERTAIN
+                return more, COMPLETE if _crowded(model, states, more) else CERTAIN
             size, complete, loop = size + more, health > HEALTHY, at(loop, int(loop[0]))
     return size, COMPLETE if complete else PARTIAL
 

@@ -5,7 +5,7 @@ of degree 16 in t = tan(angle / 2), for t from -1 to 1. That is fitted to sample
 in eight until each holds one root or none. Where roots crowd, the values sink into the fit's noise,
 and that window is sampled and fitted afresh.
 
-A window or an arc is (side, start, width, sign changes). `side` is 1 or -1, for the half circle.
+A window or an arc is (side, start, width). `side` is 1 or -1, for the half circle.
 """
 
 import math
@@ -13,18 +13,17 @@ import math
 import numpy as np
 
 from .compiler import inline, kernel
-from .polynomials import BINOMIALS, DEGREE, SIZE, bracketed_root, sign_changes
+from .polynomials import BINOMIALS, DEGREE, SIZE, bracketed_root, survey
 from .primitives import LANES, Pointer, as_lanes, at, if_less, stack
 from .resultant import determinant
 
-Arc = tuple[float, float, float, float]
-
 _SAMPLES = 24  # the seven to spare show how much is noise
 _WINDOWS = 6
+_ALL = 1.0, -1.0, 2.0
 _ABOVE_NOISE = 1e3  # so that a root is known to far better than its distance from the next
-# A complex pair is nearly a double root if it shows on so short an arc, or bends log |p| so much.
-_SHORT, _SHARP = 0.05, 1e5
-_SHORTEST = 1e-7
+_NEAR = 0.006  # a complex pair this near the real line may be a double root that rounding split
+_SHORT = 0.05  # on a longer arc, a wider pair can look as near
+_APART = 2e-5  # nearer roots may be one continuum, split by rounding
 
 _HALVES = np.arange(_SAMPLES) * np.pi / _SAMPLES
 _COSINES, _SINES = np.cos(_HALVES), np.sin(_HALVES)
@@ -72,50 +71,51 @@ def _fit(P: Pointer, side: float, centre: float, half: float, p: Pointer) -> flo
 
 @kernel
 def _isolate(
-    p: Pointer, noise: float, whole: bool, window: Arc, brackets: Pointer, murky: Pointer
+    p: Pointer, noise: float, whole: bool, half: float, brackets: Pointer, murky: Pointer
 ) -> tuple[int, int]:
     """Find the arcs of u that hold one root, and the `murky` ones. Returns how many of each.
 
     `brackets` has `DEGREE` sides, then as many starts, ends, and values at the start. The first
     count is -1 if a double root cannot be ruled out.
     """
-    arcs, notes = stack(window, DEGREE), stack(0.0, 5 * LANES)
-    arcs[0], arcs[1] = (1.0, -1.0, 2.0, window[3]), (-1.0, -1.0, 2.0, 0.0)
-    own, half = as_lanes(notes), 0.5 * window[2]
+    arcs, notes = stack(_ALL, DEGREE), stack(0.0, 5 * LANES)
+    arcs[0], arcs[1] = _ALL, (-1.0, -1.0, 2.0)
+    own = as_lanes(notes)
     waiting, count, unclear = 2 if whole else 1, 0, 0
     while waiting:
         waiting -= 1
-        side, first, length, missing = arcs[waiting]
+        side, first, length = arcs[waiting]
         width = length / LANES
         for lane in range(LANES):
             notes[lane] = first + lane * width
-        own[1], least, own[3], own[4] = sign_changes(p if side > 0 else at(p, SIZE), own[0], width)
+        chosen = p if side > 0 else at(p, SIZE)
+        own[1], least, own[3], own[4] = survey(chosen, own[0], width, _NEAR / half)
         growth = 1.0 + own[0] * own[0]
         for _ in range(3):
             growth = growth * growth
         own[2] = if_less(_ABOVE_NOISE * noise * growth, least, 1.0, 0.0)
         for lane in range(LANES):
             start, changes, clear = notes[lane], notes[LANES + lane], notes[2 * LANES + lane]
-            missing -= changes
+            dips = notes[4 * LANES + lane]
             if max(count, waiting, unclear) == DEGREE:
                 return -1, 0
             if not clear:
                 if lane and not notes[2 * LANES + lane - 1]:  # One window for both.
                     unclear -= 1
-                    start, changes = murky[unclear][1], changes + murky[unclear][3]
-                murky[unclear] = side, start, notes[lane] + width - start, changes
+                    start = murky[unclear][1]
+                murky[unclear] = side, start, notes[lane] + width - start
                 unclear += 1
-            elif notes[4 * LANES + lane] > _SHARP * half * half:
+            elif dips and changes < 2.0 and width * half < _SHORT:
                 return -1, 0
-            elif changes > 1.0:
-                arcs[waiting] = side, start, width, changes
+            elif dips or changes > 1.0:
+                arcs[waiting] = side, start, width
                 waiting += 1
             elif changes:
                 bracket = side, start, start + width, notes[3 * LANES + lane]
                 for k in range(4):
                     brackets[k * DEGREE + count] = bracket[k]
                 count += 1
-        if width * half < _SHORTEST or (missing > 0.0 and length * half < _SHORT):
+        if length * half < 0.5 * _APART:
             return -1, 0
     return count, unclear
 
@@ -142,16 +142,15 @@ def circle_roots(P: Pointer, cosines: Pointer, sines: Pointer) -> int:
     """
     p, brackets = stack(0.0, 2 * SIZE), stack(0.0, 4 * DEGREE)
     roots = stack(0.0, DEGREE + SIZE * LANES)
-    window = 1.0, -1.0, 2.0, 0.0
-    windows, murky = stack(window, _WINDOWS), stack(window, DEGREE)
-    windows[0], done, known, count = window, 0, 1, 0
+    windows, murky = stack(_ALL, _WINDOWS), stack(_ALL, DEGREE)
+    windows[0], done, known, count = _ALL, 0, 1, 0
     while done < known:
-        side, start, width, _ = windows[done]
+        side, start, width = windows[done]
         centre, half = start + 0.5 * width, 0.5 * width
         noise = _fit(P, side, centre, half, p)
         if not noise < (1e-6 if done else 1e-10):
             return -1
-        more, unclear = _isolate(p, noise, done == 0, windows[done], brackets, murky)
+        more, unclear = _isolate(p, noise, done == 0, half, brackets, murky)
         if more < 0 or count + more > DEGREE or known + unclear > _WINDOWS:
             return -1
         _refine(p, brackets, more, roots)
@@ -160,7 +159,11 @@ def circle_roots(P: Pointer, cosines: Pointer, sines: Pointer) -> int:
             scale = side * brackets[i] / (1.0 + t * t)
             cosines[count + i], sines[count + i] = (1.0 - t * t) * scale, 2.0 * t * scale
         for i in range(unclear):
-            own, first, length, changes = murky[i]
-            windows[known + i] = side * own, centre + half * first, half * length, changes
+            own, first, length = murky[i]
+            windows[known + i] = side * own, centre + half * first, half * length
         done, known, count = done + 1, known + unclear, count + more
+    for i in range(count):
+        for j in range(i):
+            if abs(cosines[i] - cosines[j]) + abs(sines[i] - sines[j]) < _APART:
+                return -1
     return count

@@ -16,7 +16,7 @@ from .branch_sets import (
     batch_item,
     bounded_seed,
     fit_turns,
-    short_way,
+    within,
     write_nearest,
 )
 from .closed_form import parallel_branches, wrist_branches
@@ -93,10 +93,7 @@ def _squared_error(model: Pointer, plan: Pointer, T: Transform, target: Transfor
 def _repeats(model: Pointer, found: Pointer, count: int, dof: int) -> bool:
     """Whether row `count` is an earlier one, as branches that differ in made-up joints are."""
     for i in range(count):
-        gap = 0.0
-        for k in range(dof):
-            gap += abs(short_way(model, k, found[i * dof + k] - found[count * dof + k]))
-        if gap < 1e-5:
+        if within(model, at(found, i * dof), at(found, count * dof), 1e-5):
             return True
     return False
 

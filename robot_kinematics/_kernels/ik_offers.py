@@ -34,20 +34,20 @@ def _closed(
 
 
 @inline
-def _plainly_nearest(
+def _nearest_candidate(
     model: Pointer, seed: Pointer, home: Pointer, states: Pointer, size: int, q: Pointer
-) -> int:
-    """Which of `size` candidates is nearest within the limits, or -1 for none or a near tie."""
+) -> tuple[int, float]:
+    """Which of `size` candidates is nearest within the limits, or -1; and the next's distance."""
     dof, best, least, next_least = int(model[DOF]), -1, math.inf, math.inf
     for i in range(size):
         for k in range(dof):
             q[k] = states[i * dof + k]
-        beyond = fit_turns(model, home, True, q)
+        beyond = fit_turns(model, home, True, q, _BLURRED)
         if beyond < _BLURRED:
             distance = math.sqrt(squared_distance(model, q, seed))
             next_least = min(next_least, max(least, distance))
             best, least = (i, distance) if distance < least else (best, least)
-    return best if next_least > least + 2.0 * _BLURRED else -1
+    return best, next_least
 
 
 @kernel
@@ -64,15 +64,17 @@ def _general(
     bounded_seed(model, seed, True, home)
     branch_problem(model, plan, target, home, problem)
     size, trust = gather(model, plan, target, home, states)
-    best = _plainly_nearest(model, seed, home, states, size, q) if trust == CERTAIN else -1
-    if best >= 0:
+    best, rival = _nearest_candidate(model, seed, home, states, size, q)
+    if trust == CERTAIN and best >= 0:
         start = at(states, best * dof)
         fit_turns(model, home, False, start)
         for k in range(dof):
             q[k] = start[k]
         error = descend(model, problem, q, 1e-4 * CONVERGED, 2, 5.0, False, False)
         stayed = squared_distance(model, q, start) < _BLURRED**2
-        if error < CONVERGED and stayed and fit_turns(model, home, True, q) <= 0.0:
+        inside = fit_turns(model, home, True, q) <= 0.0
+        ahead = math.sqrt(squared_distance(model, q, seed)) < rival - _BLURRED
+        if error < CONVERGED and stayed and inside and ahead:
             return 1
     found, notes = stack(0.0, ROOM * dof), stack(0.0, 3 * ROOM)
     count = general_branches(

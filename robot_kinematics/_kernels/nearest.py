@@ -12,6 +12,7 @@ from .descent import (
     TURN,
     clamp,
     factorise,
+    least_damping,
     least_step,
     mobilities,
     task_motion,
@@ -39,10 +40,11 @@ def squared_distance(model: Pointer, q: Pointer, anchor: Pointer) -> Real:
 def unwind(model: Pointer, problem: Pointer, anchor: Pointer, q: Pointer) -> None:
     """Add to each joint the whole turns that leave it nearest the anchor and within bounds."""
     lower, upper = lower_bounds(problem), upper_bounds(model, problem)
+    blur = 0.1 * sqrt(least_damping(q[0]))  # not worth a turn
     for k in range(int(model[DOF])):
         if variable_record(model, k)[PERIODIC]:
             x = q[k] - TURN * rint((q[k] - clamp(anchor[k], lower[k], upper[k])) * (1.0 / TURN))
-            x = if_less(x, lower[k] - 1e-9, x + TURN, if_less(upper[k] + 1e-9, x, x - TURN, x))
+            x = if_less(x, lower[k] - blur, x + TURN, if_less(upper[k] + blur, x, x - TURN, x))
             q[k] = clamp(x, lower[k], upper[k])
 
 

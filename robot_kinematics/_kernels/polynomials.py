@@ -14,6 +14,7 @@ from .primitives import Pointer, Real, any_less, if_less, splat, stack
 DEGREE = 16
 SIZE = DEGREE + 1  # coefficients, the lowest power first
 BINOMIALS = np.array([math.comb(DEGREE, k) for k in range(SIZE)], float)
+_PER_BINOMIAL = 1.0 / BINOMIALS
 
 
 @inline
@@ -25,10 +26,9 @@ def _shift(p: Pointer, x: Real) -> None:
 
 
 @kernel
-def sign_changes(p: Pointer, start: Real, width: float) -> tuple[Real, Real, Real, Real]:
-    """For the interval from `start`: the sign changes, and the least coefficient's size.
-
-    Then p and (log |p|)'' at `start`. The latter is 2 / d^2 at a complex pair d off the real line.
+def survey(p: Pointer, start: Real, width: float, near: float) -> tuple[Real, Real, Real, Real]:
+    """For the interval from `start`: the sign changes, the least coefficient's size, p(start), and
+    a number that is positive if |p| dips as it would at a complex pair within `near` of the line.
     """
     taylor, b = stack(start, SIZE), stack(start, SIZE)
     for k in range(SIZE):
@@ -38,13 +38,21 @@ def sign_changes(p: Pointer, start: Real, width: float) -> tuple[Real, Real, Rea
     for k in range(SIZE):
         b[DEGREE - k], power = taylor[k] * power, power * width
     _shift(b, 1.0)
+    for k in range(SIZE):
+        b[k] = b[k] * _PER_BINOMIAL[k]
     changes, least = splat(0.0, start), abs(b[0])
     for k in range(1, SIZE):
         changes = changes + if_less(b[k - 1] * b[k], 0.0, 1.0, 0.0)
-        size = abs(b[k]) * (1.0 / BINOMIALS[k])
-        least = if_less(size, least, size, least)
+        least = if_less(abs(b[k]), least, abs(b[k]), least)
+    # At a pair d off the line, p'' / p = 2 / d^2, and so is (log |p|)''.
     value, slope, bend = taylor[0], taylor[1], taylor[2]
-    return changes, least, value, (2.0 * value * bend - slope * slope) / (value * value)
+    dips = if_less(value * value, near * near * (2.0 * value * bend - slope * slope), 1.0, 0.0)
+    steep = 0.5 * DEGREE * (DEGREE - 1) * (near / width) ** 2
+    for k in range(1, DEGREE):
+        before, after = (b[k - 1] - b[k]) * b[k], (b[k + 1] - b[k]) * b[k]
+        rise = if_less(before * after, 0.0, 0.0, before + after)
+        dips = if_less(b[k] * b[k], steep * rise, 1.0, dips)
+    return changes, least, value, dips
 
 
 @kernel
