@@ -8,6 +8,7 @@ import math
 
 from .compiler import inline, kernel
 from .ik_problem import (
+    is_single,
     linearise,
     lower_bounds,
     upper_bounds,
@@ -22,12 +23,17 @@ CONVERGED = 1e-18  # |e|^2
 TURN = 2.0 * math.pi
 DAMPING = 0.1
 
+# How `descend` works. In all but the first, a joint may pass its bound and come back by a turn.
+EXACT = 0
+ROUGH = 1
+RACE = 2  # one state at the goal stops all
+ONWARD = 3  # the last step is kept without a look, for a caller who goes on from there
+
 
 @inline
-def least_damping(like: Real) -> Real:
-    """Enough to drown the rounding of `like`'s type: a double, or a single in a rough search."""
-    one = splat(1.0, like)
-    return if_less(one, one + 1e-10, 1e-14, 1e-6)
+def least_damping(like: Real) -> float:
+    """Enough to drown the rounding of `like`'s type."""
+    return 1e-6 if is_single(like) else 1e-14
 
 
 @kernel
@@ -121,13 +127,11 @@ def descend(
     goal: float,
     iterations: int,
     patience: float,
-    wrap: bool,
-    race: bool,
+    mode: int,
 ) -> Real:
     """Move the state `best`, which is within bounds, towards the target. Returns its |e|^2.
 
-    It stops at |e|^2 < `goal`, or after `patience` steps with little gain. With `wrap`, a joint
-    may pass its bound and come back by a whole turn. With `race`, one state at the goal stops all.
+    It stops at |e|^2 < `goal`, or after `patience` steps with little gain.
     """
     dof = int(model[DOF])
     lower, upper = lower_bounds(problem), upper_bounds(model, problem)
@@ -138,7 +142,12 @@ def descend(
         q[k] = best[k]
     least = last = splat(math.inf, q[0])
     idle, caution = splat(0.0, q[0]), splat(DAMPING, q[0])
+    wrap = mode != EXACT
     for left in range(iterations, -1, -1):
+        if left == 0 and mode == ONWARD:
+            for k in range(dof):
+                best[k] = q[k]
+            break
         error = linearise(model, problem, q, J, e)
         for k in range(dof):
             best[k] = if_less(error, least, q[k], best[k])
@@ -146,7 +155,7 @@ def descend(
         idle = if_less(error, 0.8 * least, 0.0, idle + 1.0)
         least = if_less(error, least, error, least)
         busy = any_less(if_less(least, goal, patience, idle), patience)
-        if left == 0 or not busy or (race and any_less(least, goal)):
+        if left == 0 or not busy or (mode == RACE and any_less(least, goal)):
             break
         # More damping after a step that made things worse, as happens out of reach.
         caution = if_less(error, last, clamp(0.5 * caution, DAMPING, math.inf), 4.0 * caution)

@@ -26,7 +26,7 @@ from .branch_sets import (
 from .candidates import PARTIAL, gather, most_candidates
 from .compiler import entry, inline, kernel
 from .continua import allowed_error, nullity, singular_damping, slide
-from .descent import descend
+from .descent import EXACT, descend
 from .layout import DOF
 from .loops import (
     FRAME,
@@ -83,7 +83,7 @@ def _settle(
     any_singular, error, singular = False, q[0], q[0]
     for bounded in range(2):  # Again within the limits, if a solution is beyond them by little.
         _bound(model, plan, home, bounded > 0, problem)
-        error = descend(model, problem, q, _GOAL, 60, 6.0, False, False)
+        error = descend(model, problem, q, _GOAL, 60, 6.0, EXACT)
         ways = if_less(error, allowed, nullity(model, problem, free, q, damping), 0.0)
         beyond = if_less(error, allowed, fit_turns(model, home, within_limits, q), math.inf)
         error = if_less(beyond, AT_LIMIT, error, math.inf)

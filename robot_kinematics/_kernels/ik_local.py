@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from .compiler import entry, kernel
-from .descent import CONVERGED, descend
+from .descent import CONVERGED, EXACT, descend
 from .ik_problem import linearise, problem_size
 from .ik_rows import (
     DOUBTFUL,
@@ -52,19 +52,19 @@ def _may_be_near(model: Pointer, problem: Pointer, q: Pointer) -> bool:
 def settle(model: Pointer, problem: Pointer, anchor: Pointer, q: Pointer, spare: bool) -> float:
     """Descend from q and, with `spare` joints, slide towards the anchor. Returns |e|^2."""
     if not spare:
-        return descend(model, problem, q, CONVERGED, 100, 8.0, False, False)
+        return descend(model, problem, q, CONVERGED, 100, 8.0, EXACT)
     slid = stack(0.0, int(model[DOF]))
     error = math.inf
     # The slide starts at once, to save steps. If it loses the target, it starts again from on it.
     for attempt in range(2):
         if attempt:
-            error = descend(model, problem, q, CONVERGED, 100, 8.0, False, False)
+            error = descend(model, problem, q, CONVERGED, 100, 8.0, EXACT)
             if error >= CONVERGED:
                 break
         copy_within_bounds(model, problem, q, slid)
         left = slide(model, problem, anchor, slid, 1e-3, 40)
         if attempt and left > CONVERGED:
-            left = descend(model, problem, slid, CONVERGED, 40, 5.0, False, False)
+            left = descend(model, problem, slid, CONVERGED, 40, 5.0, EXACT)
         if left < CONVERGED:
             copy_within_bounds(model, problem, slid, q)
             return left
@@ -98,10 +98,7 @@ def solve_locally(
         status = UNSOLVED
         if mode != FROM_SEED or _may_be_near(model, problem, row):
             spare = mode == FROM_SEED and dof > settings[SPARE]
-            easy = (
-                spare
-                or descend(model, problem, row, CONVERGED, _EASY, 5.0, False, False) < CONVERGED
-            )
+            easy = spare or descend(model, problem, row, CONVERGED, _EASY, 5.0, EXACT) < CONVERGED
             if spare or not easy:
                 settle(model, problem, anchor, row, spare)
             if mode != FROM_SEED:

@@ -10,7 +10,7 @@ from .candidates import CERTAIN, gather, most_candidates
 from .clock import now
 from .closed_branches import closed_branches
 from .compiler import Entry, entry, inline, kernel
-from .descent import CONVERGED, descend
+from .descent import CONVERGED, EXACT, descend
 from .general_branches import DISTANCE, ROOM, branch_problem, general_branches, target_damping
 from .ik_problem import problem_size
 from .ik_rows import DEADLINE, ROW_EXTRA, SOLVED, STATUS, UNSOLVED, finish_row, read_row
@@ -70,7 +70,7 @@ def _general(
         fit_turns(model, home, False, start)
         for k in range(dof):
             q[k] = start[k]
-        error = descend(model, problem, q, 1e-4 * CONVERGED, 2, 5.0, False, False)
+        error = descend(model, problem, q, 1e-4 * CONVERGED, 2, 5.0, EXACT)
         stayed = squared_distance(model, q, start) < _BLURRED**2
         inside = fit_turns(model, home, True, q) <= 0.0
         ahead = math.sqrt(squared_distance(model, q, seed)) < rival - _BLURRED

@@ -8,6 +8,8 @@ lengths, then a rotation vector. To first order, J dq = e removes it.
 
 import math
 
+import numpy as np
+
 from .compiler import inline, kernel
 from .layout import (
     CHAIN,
@@ -22,7 +24,7 @@ from .layout import (
     VARIABLE,
 )
 from .poses import body_poses, body_record, frame_body, frame_pose
-from .primitives import Pointer, Real, at, if_less, splat, sqrt, stack
+from .primitives import Pointer, Real, any_less, at, if_less, rint, splat, sqrt, stack
 from .vectors import (
     IDENTITY,
     ZERO,
@@ -53,6 +55,13 @@ BOUNDS = 21
 #: An answer is within this many metres and radians of the target, beyond any slack.
 ACCURACY = 0.99e-5
 _SLACK_USED = 0.999  # aim just inside, which also covers the error of `rotation_vector`
+
+# sin(x) / x and cos(x) to 1e-8 within half a turn, as polynomials in x^2, the highest power first.
+_NODES = np.pi * np.cos(np.arange(0.5, 7) * np.pi / 14)
+_ROUGH_SIN, _ROUGH_COS = (
+    tuple(np.linalg.solve(np.vander(_NODES**2), values).tolist())
+    for values in (np.sin(_NODES) / _NODES, np.cos(_NODES))
+)
 
 
 @inline
@@ -128,16 +137,26 @@ def exact_turn(T: Transform, target: Transform, roll_axis: int) -> Vector:
 
 
 @inline
-def _before(T: Transform, position: Real, sin: Real, cos: Real, slides: bool) -> Transform:
-    """Z T, where Z is a joint's motion about or along z."""
-    x, y, z, p = T
-    if slides:
-        return x, y, z, (p[0], p[1], p[2] + position)
-    return spun(x, sin, cos), spun(y, sin, cos), spun(z, sin, cos), spun(p, sin, cos)
+def is_single(like: Real) -> bool:
+    """Whether `like` has single precision, as in a rough search. The compiler knows the answer."""
+    one = splat(1.0, like)
+    return not any_less(one, one + 1e-10)
 
 
 @inline
-def spun(v: Vector, sin: Real, cos: Real) -> Vector:
+def _sincos(angle: Real) -> tuple[Real, Real]:
+    """As `sincos`, with half the work for singles."""
+    if not is_single(angle):
+        return sincos(angle)
+    x = angle - math.tau * rint(angle * (1.0 / math.tau))
+    square, sin, cos = x * x, splat(_ROUGH_SIN[0], x), splat(_ROUGH_COS[0], x)
+    for k in range(1, 7):
+        sin, cos = sin * square + _ROUGH_SIN[k], cos * square + _ROUGH_COS[k]
+    return x * sin, cos
+
+
+@inline
+def _spun(v: Vector, sin: Real, cos: Real) -> Vector:
     """v turned about z."""
     return cos * v[0] - sin * v[1], sin * v[0] + cos * v[1], v[2]
 
@@ -158,28 +177,31 @@ def linearise(model: Pointer, problem: Pointer, q: Pointer, J: Pointer, e: Point
     for i in range(index + 1):  # A loop of their own lets the sines overlap.
         body = body_record(model, i)
         position = body[MULTIPLIER] * q[int(body[VARIABLE])] + body[OFFSET]
-        motions[i] = (position,) + sincos(position)
-    T = splat(load_transform(model, frame + FRAME_PLACEMENT), q[0])
-    while index >= 0:
+        motions[i] = (position,) + _sincos(position)
+    x, y, z, p = splat(load_transform(model, frame + FRAME_PLACEMENT), q[0])
+    while index >= 0:  # x, y, z and p are the frame's axes and origin in the body.
         body = body_record(model, index)
-        x, y, z, p = T
-        angular = scale((x[2], y[2], z[2]), body[MULTIPLIER])
+        position, sin, cos = motions[index]
+        angular = x[2], y[2], z[2]
         if body[SLIDES]:
             linear, angular = scale(angular, per_metre), splat(ZERO, q[0])
+            p = p[0], p[1], p[2] + position
         else:
-            linear = add_scaled(scale((x[1], y[1], z[1]), p[0]), (x[0], y[0], z[0]), -p[1])
-            linear = scale(linear, body[MULTIPLIER] * per_metre)
+            linear = scale((x[1], y[1], z[1]), p[0] * per_metre)
+            linear = add_scaled(linear, (x[0], y[0], z[0]), p[1] * -per_metre)
+            x, y, z = _spun(x, sin, cos), _spun(y, sin, cos), _spun(z, sin, cos)
+            p = _spun(p, sin, cos)
         column = at(J, 6 * int(body[VARIABLE]))
+        if summed or body[MULTIPLIER] != 1.0:
+            linear, angular = scale(linear, body[MULTIPLIER]), scale(angular, body[MULTIPLIER])
         if summed:
             linear = add(linear, load_vector(column, 0))
             angular = add(angular, load_vector(column, 3))
         store_vector(column, 0, linear)
         store_vector(column, 3, angular)
-        position, sin, cos = motions[index]
-        T = compose(
-            load_transform(body, PLACEMENT), _before(T, position, sin, cos, body[SLIDES] > 0)
-        )
+        x, y, z, p = compose(load_transform(body, PLACEMENT), (x, y, z, p))
         index = int(body[PARENT])
+    T = x, y, z, p
     target = load_transform(problem, TARGET)
     offset = scale(subtract(target[3], T[3]), per_metre)
     v, w = turn_between(T, target, int(problem[ROLL_AXIS]))

@@ -11,7 +11,7 @@ import numpy as np
 
 from .clock import now
 from .compiler import COMPILED, inline, kernel
-from .descent import CONVERGED, TURN, clamp, descend
+from .descent import CONVERGED, ONWARD, RACE, ROUGH, TURN, clamp, descend
 from .ik_local import settle
 from .ik_problem import BOUNDS, LOOSE, judge, lower_bounds, problem_size, upper_bounds
 from .ik_rows import DEADLINE, SPARE, copy_within_bounds
@@ -23,7 +23,7 @@ from .svd import joint_unit
 
 GROUP = 2 * LANES  # starts come in multiples of this
 _WIDTH = GROUP if COMPILED else 1
-_ROUGH = np.float32(0.0) if COMPILED else 0.0
+_SINGLE = np.float32(0.0) if COMPILED else 0.0
 _vectors = as_lanes if COMPILED else lambda numbers: numbers
 
 _FAR = 1e3  # added to the score of a start that did not come near the target
@@ -94,7 +94,8 @@ def _rough_out(
     states = _vectors(starts)
     # Two solutions beside a singularity can be told apart only at a small error.
     goal, iterations = (1e-2, 5) if spare else (1e-5 if race else 1e-11, 30)
-    error = descend(model, problem, states, goal, iterations, 3.0, True, race)
+    mode = ONWARD if spare else RACE if race else ROUGH
+    error = descend(model, problem, states, goal, iterations, 3.0, mode)
     unwind(model, problem, anchor, states)
     if spare:
         error = slide(model, problem, anchor, states, 0.05, 5)
@@ -129,7 +130,7 @@ def explore(
     """
     dof, group = int(model[DOF]), max(compared, _WIDTH)
     spare = compared > 0 and dof > settings[SPARE]
-    starts, scores = stack(_ROUGH, dof * group), stack(_ROUGH, group)
+    starts, scores = stack(_SINGLE, dof * group), stack(_SINGLE, group)
     rough, centre, q = stack(0.0, problem_size(model)), stack(0.0, dof), stack(0.0, dof)
     _unturned(model, problem, anchor, rough, centre)
     solved = least_error < 1e-6 and judge(model, problem, best)[0]

@@ -6,7 +6,7 @@ import numpy as np
 
 from .clock import now
 from .compiler import COMPILED, entry, kernel
-from .descent import CONVERGED, descend, error_at
+from .descent import CONVERGED, EXACT, descend, error_at
 from .ik_problem import problem_size
 from .ik_reach import beyond_reach
 from .ik_restarts import GROUP, explore
@@ -19,6 +19,7 @@ from .ik_rows import (
     NO_BOUNDS,
     OUT_OF_REACH,
     ROW_EXTRA,
+    SPARE,
     STATUS,
     TIMEOUT,
     TOO_FAR,
@@ -33,6 +34,8 @@ from .layout import DOF
 from .nearest import unwind
 from .primitives import Pointer, at, pointer, stack
 
+# For the nearest solution. With joints to spare, or one close by, a `GROUP` of starts will do.
+_COMPARED = 128
 _USUAL_STARTS = 96  # before asking whether the target can be reached at all
 _MOST_STARTS = 4096 if COMPILED else 512
 _NEAR_MISS = 1e-8  # |e|^2 that may be a shallow local minimum at the edge of the workspace
@@ -55,7 +58,7 @@ def _search(
     """
     if beyond_reach(model, problem):
         explore(model, settings, problem, anchor, q, error, 0, GROUP, 0)
-        descend(model, problem, q, 0.0, _CLOSING_STEPS, math.inf, False, False)
+        descend(model, problem, q, 0.0, _CLOSING_STEPS, math.inf, EXACT)
         return OUT_OF_REACH
     usual = max(_USUAL_STARTS, compared)
     if explore(model, settings, problem, anchor, q, error, 0, usual, compared):
@@ -75,18 +78,17 @@ def _search(
     if cause == TOO_FAR or (cause == OUT_OF_REACH and error < _NEAR_MISS):
         most = _MOST_STARTS if cause == TOO_FAR else _MOST_STARTS // 4
         explore(model, settings, problem, anchor, q, error, usual, most, 0)
-    descend(model, problem, q, CONVERGED, _CLOSING_STEPS, math.inf, False, False)
+    descend(model, problem, q, CONVERGED, _CLOSING_STEPS, math.inf, EXACT)
     return TIMEOUT if now() > settings[DEADLINE] else cause
 
 
-@entry("f8[::1], f8[::1], f8[:, ::1], f8[::1], f8[::1], i8", nogil=True)
+@entry("f8[::1], f8[::1], f8[:, ::1], f8[::1], f8[::1]", nogil=True)
 def search(
     packed: np.ndarray,
     options: np.ndarray,
     targets: np.ndarray,
     seeds: np.ndarray,
     rows: np.ndarray,
-    compared: int,
 ) -> int:
     """With seeds, finish the rows that `solve_locally` left open. Without, fill all rows.
 
@@ -100,7 +102,9 @@ def search(
         row = at(pointer(rows), index * (dof + ROW_EXTRA))
         if len(seeds) and row[dof + STATUS] >= 0:
             continue
-        starts = GROUP if len(seeds) and row[dof + STATUS] == DOUBTFUL else compared
+        starts = 0
+        if len(seeds):
+            starts = GROUP if dof > settings[SPARE] or row[dof + STATUS] == DOUBTFUL else _COMPARED
         if not read_row(model, settings, targets, seeds, index, problem, anchor):
             return -1
         if not len(seeds):

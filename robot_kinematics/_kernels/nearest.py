@@ -12,12 +12,11 @@ from .descent import (
     TURN,
     clamp,
     factorise,
-    least_damping,
     least_step,
     mobilities,
     task_motion,
 )
-from .ik_problem import linearise, lower_bounds, upper_bounds
+from .ik_problem import is_single, linearise, lower_bounds, upper_bounds
 from .layout import DOF, PERIODIC
 from .poses import variable_record
 from .primitives import Pointer, Real, any_less, if_less, rint, splat, sqrt, stack
@@ -40,7 +39,7 @@ def squared_distance(model: Pointer, q: Pointer, anchor: Pointer) -> Real:
 def unwind(model: Pointer, problem: Pointer, anchor: Pointer, q: Pointer) -> None:
     """Add to each joint the whole turns that leave it nearest the anchor and within bounds."""
     lower, upper = lower_bounds(problem), upper_bounds(model, problem)
-    blur = 0.1 * sqrt(least_damping(q[0]))  # not worth a turn
+    blur = 1e-4 if is_single(q[0]) else 1e-9  # not worth a turn
     for k in range(int(model[DOF])):
         if variable_record(model, k)[PERIODIC]:
             x = q[k] - TURN * rint((q[k] - clamp(anchor[k], lower[k], upper[k])) * (1.0 / TURN))

@@ -76,7 +76,7 @@ def solve_ik(
         if target.ndim == 2 and state.ndim == 1:
             row = empty(arm.dof + ROW_EXTRA)
             if seed is None:
-                unsolved = search.call(arm.packed, settings, target, state, row, 0)
+                unsolved = search.call(arm.packed, settings, target, state, row)
             elif len(state):
                 unsolved = solve_locally.call(arm.packed, settings, target, state, row, FROM_SEED)
                 if unsolved > 0:
@@ -114,7 +114,7 @@ def solve_batch(
             states = seeds if seeds.ndim == 1 else ascontiguousarray(all_seeds[part])
             flat = (T.reshape(-1, 4), states.reshape(-1), rows[part].reshape(-1))
             if states is NO_SEED:
-                unsolved = search.call(arm.packed, settings, *flat, 0)
+                unsolved = search.call(arm.packed, settings, *flat)
             elif (unsolved := solve_locally.call(arm.packed, settings, *flat, FROM_SEED)) > 0:
                 solve_distant(arm, settings, frame, *flat)
             if unsolved < 0:
