@@ -15,7 +15,6 @@ import robot_kinematics as rk
 from robot_kinematics.joint_space import sampling_range
 from robot_kinematics.ready_pose import ready_pose
 
-from .ik_all import closed_forms, offset_wrists
 from .ik_peers import Judge, peers
 from .timing import best_times, print_table, verdict
 
@@ -161,7 +160,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--long", action="store_true", help="5,000 timed targets for each arm")
     parser.add_argument("--arms", nargs="+", choices=INDEX, default=list(INDEX), metavar="NAME")
-    parts = ["calls", "rates", "batches", "options", "all"]
+    parts = ["calls", "rates", "batches", "options"]
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
     arguments = parser.parse_args()
     if "calls" in arguments.parts:
@@ -172,9 +171,6 @@ def main():
         batches(1_000_000)
     if "options" in arguments.parts:
         options_and_paths()
-    if "all" in arguments.parts:
-        closed_forms(10_000)
-        offset_wrists(10_000)
 
 
 if __name__ == "__main__":

@@ -99,6 +99,27 @@ def test_the_answer_is_the_nearest_of_all_solutions(name):
         assert (ours <= known + 1e-5)[isolated].all()
 
 
+@pytest.mark.parametrize("seed", [1, 2])
+def test_the_nearest_solution_may_be_on_a_limit(seed):
+    arm = random_arm(seed, 6, prismatic=0)  # One turn a joint, so each limit is also the other.
+    states = random_states(arm, many(400))
+    states[:, ::2] = np.copysign(np.pi, states[:, ::2])
+    seeds = states * np.random.default_rng(0).uniform(0.6, 1, states.shape)
+    q = rk.solve_ik(arm, rk.forward_kinematics(arm, states), seeds).q
+    ours, known = (np.linalg.norm(x - seeds, axis=1) for x in (q, states))
+    assert (ours <= known + 1e-5).all()
+
+
+def test_whole_turns_of_a_distant_seed_carry_over_to_a_redundant_arms_answer():
+    arm = PANDA.with_limits(lower=-np.inf, upper=np.inf)
+    targets = rk.forward_kinematics(arm, random_states(PANDA, many(100)))
+    turns = 2 * np.pi * np.array([1e6, 0, -40, 0, 3, 0, 1e4])
+    plain, wound = (rk.solve_ik(arm, targets, 0.3 + seed) for seed in (0 * turns, turns))
+    assert wound.success.all()
+    distances = [np.linalg.norm(q - 0.3, axis=1) for q in (plain.q, wound.q - turns)]
+    assert_allclose(*distances, atol=1e-4)
+
+
 @pytest.mark.parametrize("joint", [2, 4], ids=["elbow", "wrist"])
 def test_beside_a_singularity_only_a_nearer_answer_may_leave_the_seeds_branch(joint):
     random = np.random.default_rng(0)

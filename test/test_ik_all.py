@@ -14,6 +14,7 @@ from arms import each_shared, many, random_arm, random_states, shared_arm, sweep
 
 import robot_kinematics as rk
 from robot_kinematics._kernels import eigenvalues
+from robot_kinematics._kernels.compiler import COMPILED
 from robot_kinematics.model import Description
 
 PI = np.pi
@@ -156,6 +157,23 @@ def test_sets_agree_with_eaik(name):
 
 def test_sixteen_solutions():
     assert assert_complete(shared_arm("fanuc_crx10ia_l"), 300, False).max() == 16
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_a_double_root_is_found_after_rounding_has_split_it(seed):
+    arm = random_arm(seed, 6, 0)
+    ends = random_states(arm, 400 if COMPILED else 8).reshape(2, -1, 6)
+
+    def side(q):
+        return np.linalg.det(rk.jacobian(arm, q))[:, None] > 0
+
+    low, high = ends[:, (side(ends[0]) != side(ends[1]))[:, 0]]
+    for _ in range(50):  # Bisect to where the Jacobian is singular.
+        middle = (low + high) / 2
+        same = side(middle) == side(low)
+        low, high = np.where(same, middle, low), np.where(same, high, middle)
+    found = rk.solve_ik_all(arm, rk.forward_kinematics(arm, low).round(7), seed=low)
+    assert max(gaps(rows, q).min() for rows, q in zip(found, low)) < 0.05
 
 
 def test_planar_elbow_up_and_down():

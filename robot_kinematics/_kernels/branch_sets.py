@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 
 from .compiler import inline, kernel
-from .layout import DOF, LOWER, PERIODIC, ROTATION_TOLERANCE, UPPER
+from .descent import TURN
+from .ik_problem import is_pose
+from .layout import DOF, LOWER, PERIODIC, UPPER
 from .poses import variable_record
 from .primitives import Pointer, Real, at, if_less, pointer, rint
 from .states import usable
-from .vectors import Transform, add_scaled, cross, dot, is_rotation, load_matrix, scale
+from .vectors import Transform, add_scaled, cross, dot, load_matrix, scale
 
 # In place of a count of rows.
 IN_DOUBT = -1
@@ -20,7 +22,6 @@ AT_LIMIT = 1e-8  # a joint this far beyond a limit is simply put on it
 #: The other joints may make up for more, if that times the least singular value, squared, is below:
 NEAR_LIMIT = 3e-9
 
-_TURN = 2.0 * math.pi
 
 #: Numba's types for: model, plan, targets (4 rows each), seeds (one, or one each), within_limits,
 #: rows (the same room for each target), counts (may be empty for one target).
@@ -33,10 +34,7 @@ def batch_item(model: Pointer, targets: np.ndarray, seeds: np.ndarray, index: in
     dof = int(model[DOF])
     numbers = at(pointer(targets), 16 * index)
     seed = at(pointer(seeds), dof * index if len(seeds) > dof else 0)
-    T = load_matrix(numbers)
-    last_row = max(abs(numbers[12]), abs(numbers[13]), abs(numbers[14]), abs(numbers[15] - 1.0))
-    good = usable(numbers, 16) and usable(seed, dof) and last_row < ROTATION_TOLERANCE
-    return good and is_rotation(T), _rigid(T), seed
+    return is_pose(numbers) and usable(seed, dof), _rigid(load_matrix(numbers)), seed
 
 
 @inline
@@ -70,7 +68,7 @@ def bounded_seed(model: Pointer, seed: Pointer, within_limits: bool, home: Point
 def short_way(model: Pointer, k: int, change: Real) -> Real:
     """A change of joint k, less its whole turns if they move nothing."""
     if variable_record(model, k)[PERIODIC]:
-        return change - _TURN * rint(change * (1.0 / _TURN))
+        return change - TURN * rint(change * (1.0 / TURN))
     return change
 
 
@@ -99,7 +97,7 @@ def fit_turns(
         x = home[k] + short_way(model, k, q[k] - home[k])
         beyond = if_less(x, lower, lower - x, x - upper)
         if variable_record(model, k)[PERIODIC]:
-            other = x + if_less(x, lower, _TURN, -_TURN)
+            other = x + if_less(x, lower, TURN, -TURN)
             other_beyond = if_less(other, lower, lower - other, other - upper)
             better = if_less(blur, beyond, beyond - other_beyond, 0.0)
             x, beyond = if_less(0.0, better, other, x), if_less(0.0, better, other_beyond, beyond)

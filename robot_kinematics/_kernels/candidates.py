@@ -54,10 +54,10 @@ def gather(
                 states[size * dof + k] = block[k * WIDTH + lane]
             size += 1
     loop = at(plan, int(plan[LOOPS]))
-    for _ in range(int(plan[LOOP_COUNT])):
+    for attempt in range(int(plan[LOOP_COUNT])):
         if not complete:
             more, health = eliminate(model, loop, target, home, at(states, size * dof))
-            if health == 1.0 and more:
+            if health == 1.0 and more and attempt == 0:  # No need for the closed form's.
                 for k in range(more * dof):
                     states[k] = states[size * dof + k]
                 return more, COMPLETE if _crowded(model, states, more) else CERTAIN

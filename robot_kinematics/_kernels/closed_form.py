@@ -118,12 +118,13 @@ def _match(
 
 @kernel
 def wrist_branches(
-    A: Pointer, slides: Pointer, coplanar_01: bool, turns: bool, signs: Pointer, m: Pointer
+    A: Pointer, kinds: Pointer, coplanar_01: bool, turns: bool, signs: Pointer, m: Pointer
 ) -> Standing:
     """Axes 3, 4 and 5 meet at their origins, so joints 0, 1 and 2 alone place that point.
 
-    Sets m[k] to Zk's motion. Unless `turns`, the wrist is left out.
+    `kinds` is 1 for each slider. Sets m[k] to Zk's motion. Unless `turns`, the wrist is left out.
     """
+    slides = kinds[0] > 0, kinds[1] > 0, kinds[2] > 0
     back, centre, goal = inverse(A[0]), A[2][3], inverse(A[5])[3]
     base = _kept(back, goal, slides[0], -1.0, slides[1])
     elbow = _kept(A[1], centre, slides[2], 1.0, slides[1])

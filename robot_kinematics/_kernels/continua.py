@@ -7,7 +7,8 @@ the frame (singular values below sqrt(d)) and removes the rest.
 from .branch_sets import AT_LIMIT, fit_turns, short_way
 from .compiler import inline, kernel
 from .descent import factorise, least_step, task_motion
-from .ik_problem import ACCURACY, linearise
+from .ik_errors import linearise
+from .ik_problem import ACCURACY
 from .layout import DOF, LENGTH
 from .nearest import squared_distance
 from .primitives import Pointer, Real, any_less, at, if_less, splat, sqrt, stack

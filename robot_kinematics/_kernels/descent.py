@@ -7,12 +7,8 @@ its bound is taken out of the step. All serve one state or a vector of them.
 import math
 
 from .compiler import inline, kernel
-from .ik_problem import (
-    is_single,
-    linearise,
-    lower_bounds,
-    upper_bounds,
-)
+from .ik_errors import is_single, linearise
+from .ik_problem import lower_bounds, upper_bounds
 from .layout import DOF, PERIODIC
 from .poses import variable_record
 from .primitives import Pointer, Real, any_less, at, if_less, rint, splat, sqrt, stack

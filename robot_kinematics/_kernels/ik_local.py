@@ -6,7 +6,8 @@ import numpy as np
 
 from .compiler import entry, kernel
 from .descent import CONVERGED, EXACT, descend
-from .ik_problem import linearise, problem_size
+from .ik_errors import linearise
+from .ik_problem import problem_size
 from .ik_rows import (
     DOUBTFUL,
     ROW_EXTRA,

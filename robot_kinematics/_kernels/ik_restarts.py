@@ -16,24 +16,24 @@ from .ik_local import settle
 from .ik_problem import BOUNDS, LOOSE, judge, lower_bounds, problem_size, upper_bounds
 from .ik_rows import DEADLINE, SPARE, copy_within_bounds
 from .layout import DOF, PERIODIC
+from .loops import reals
 from .nearest import slide, squared_distance, unwind
 from .poses import variable_record
-from .primitives import LANES, Pointer, as_lanes, at, if_less, rint, sqrt, stack
+from .primitives import LANES, Pointer, at, if_less, rint, sqrt, stack
 from .svd import joint_unit
 
 GROUP = 2 * LANES  # starts come in multiples of this
 _WIDTH = GROUP if COMPILED else 1
 _SINGLE = np.float32(0.0) if COMPILED else 0.0
-_vectors = as_lanes if COMPILED else lambda numbers: numbers
 
 _FAR = 1e3  # added to the score of a start that did not come near the target
 _FIRST_RADIUS = 1.6  # most solutions lie this near the anchor on most joints
 
-# Branches differ in the signs of a few joints. So the first starts put each joint low or high by a
-# column of a Hadamard matrix, in which any three of the first eight joints meet in all eight ways.
+# Branches differ in the signs of a few joints. So the first starts near a seed put each joint low or
+# high by a column of a Hadamard matrix: any three of the first eight joints meet in all eight ways.
 _COLUMNS = (1, 2, 4, 8, 7, 11, 13, 14, 15, 3, 5, 6, 9, 10, 12)
 _FIRST = np.array([[0.2 + 0.6 * ((c & n).bit_count() % 2) for n in range(GROUP)] for c in _COLUMNS])
-# Later starts step through each joint's range by the root of a prime, and so never repeat.
+# Other starts step through each joint's range by the root of a prime, and so never repeat.
 _STEPS = np.sqrt([n for n in range(2, 320) if all(n % d for d in range(2, n))])
 
 
@@ -67,7 +67,7 @@ def _scatter(
         if radius >= math.pi:
             low = max(lower, high - 2.0 * half)
             high = min(upper, low + 2.0 * half)
-        if first < GROUP:
+        if first < GROUP and radius < math.pi:
             shares = _FIRST[k % len(_COLUMNS)]
             for lane in range(_WIDTH):
                 starts[k * _WIDTH + lane] = low + (high - low) * shares[first + lane]
@@ -91,7 +91,7 @@ def _rough_out(
 ) -> None:
     """Descend from each start. Its score is about the distance from the anchor that it will end
     at, or else `_FAR` plus its error."""
-    states = _vectors(starts)
+    states = reals(starts)
     # Two solutions beside a singularity can be told apart only at a small error.
     goal, iterations = (1e-2, 5) if spare else (1e-5 if race else 1e-11, 30)
     mode = ONWARD if spare else RACE if race else ROUGH
@@ -100,7 +100,7 @@ def _rough_out(
     if spare:
         error = slide(model, problem, anchor, states, 0.05, 5)
     distance = sqrt(squared_distance(model, states, anchor))
-    _vectors(scores)[0] = sqrt(error) + if_less(error, max(goal, 3e-5), distance, _FAR)
+    reals(scores)[0] = sqrt(error) + if_less(error, max(goal, 3e-5), distance, _FAR)
 
 
 @inline
@@ -140,7 +140,7 @@ def explore(
             break
         nearest = least_distance
         for i in range(0, group, _WIDTH):
-            radius = min(math.pi if start + i >= GROUP else _FIRST_RADIUS, nearest)
+            radius = min(_FIRST_RADIUS if compared and start + i < GROUP else math.pi, nearest)
             some = at(starts, i * dof)
             _scatter(model, rough, centre, radius, start + i, some)
             _rough_out(model, rough, centre, spare, compared == 0, some, at(scores, i))
@@ -153,8 +153,8 @@ def explore(
             for k in range(dof):
                 q[k] = starts[(i // _WIDTH * dof + k) * _WIDTH + i % _WIDTH]
             for j in range(0, group, _WIDTH):  # Starts that came to the same place end alike.
-                gap = squared_distance(model, _vectors(at(starts, j * dof)), q)
-                own = _vectors(at(scores, j))
+                gap = squared_distance(model, reals(at(starts, j * dof)), q)
+                own = reals(at(scores, j))
                 own[0] = if_less(gap, 1e-2 if spare else 1e-7, math.inf, own[0])
             for k in range(dof):
                 q[k] += anchor[k] - centre[k]

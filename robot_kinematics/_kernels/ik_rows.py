@@ -12,12 +12,12 @@ import numpy as np
 
 from .compiler import inline, kernel
 from .descent import clamp
-from .ik_problem import FRAME, TARGET, judge, lower_bounds, set_target, upper_bounds
-from .layout import DOF, LOWER, ROTATION_TOLERANCE, TIP, UPPER
+from .ik_problem import FRAME, TARGET, is_pose, judge, lower_bounds, set_target, upper_bounds
+from .layout import DOF, LOWER, TIP, UPPER
 from .poses import variable_record
 from .primitives import Pointer, at, pointer
 from .states import usable
-from .vectors import dot, is_rotation, load_matrix, load_vector
+from .vectors import load_matrix
 
 SPARE = TARGET  # the arm has joints to spare if it has more than this many
 DEADLINE = TARGET + 1  # on the monotonic clock
@@ -70,18 +70,16 @@ def read_row(
     """Set `problem`, and `anchor` to the seed or else mid-range. False if the input is bad."""
     dof = int(model[DOF])
     matrix = at(pointer(targets), 16 * index)
-    target, last = load_matrix(matrix), load_vector(matrix, 12)
     for k in range(TARGET):
         problem[k] = settings[k]
     if settings[FRAME] < 0:
         problem[FRAME] = model[TIP]
-    set_target(problem, target)
+    set_target(problem, load_matrix(matrix))
     for k in range(dof):
         first = 0 if len(seeds) == dof else index * dof
         anchor[k] = seeds[first + k] if len(seeds) else mid_range(model, k)
     set_bounds(model, settings, anchor, ALL_BOUNDS, problem)
-    affine = dot(last, last) + (matrix[15] - 1.0) ** 2 < 4 * ROTATION_TOLERANCE**2
-    return affine and is_rotation(target) and usable(matrix, 12) and usable(anchor, dof)
+    return is_pose(matrix) and usable(anchor, dof)
 
 
 @kernel

@@ -16,7 +16,8 @@ from .descent import (
     mobilities,
     task_motion,
 )
-from .ik_problem import is_single, linearise, lower_bounds, upper_bounds
+from .ik_errors import is_single, linearise
+from .ik_problem import lower_bounds, upper_bounds
 from .layout import DOF, PERIODIC
 from .poses import variable_record
 from .primitives import Pointer, Real, any_less, if_less, rint, splat, sqrt, stack

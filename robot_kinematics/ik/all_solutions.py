@@ -14,7 +14,7 @@ from ..joint_space import joint_units
 from ..model import Arm
 from .branch_solver import Counts, Flags, solver_for
 from .distant import compile_offers
-from .options import read_targets
+from .options import flat_batch, read_targets
 from .recognition import IkMethod, periodic
 from .spare_joints import Spare, spare_values, sweep
 
@@ -94,8 +94,9 @@ def ik_branches(
     targets = read_targets("T_base_tip", T_base_tip, position_only)
     seeds = solver.zero if seed is None else joint_vectors(arm, "seed", seed)
     shape = batch_shape({"T_base_tip": targets.shape[:-2], "seed": seeds.shape[:-1]})
-    targets = _flat(targets, shape, (4, 4))
-    seeds = seeds if seeds.ndim == 1 else _flat(seeds, shape, (arm.dof,))
+    targets = np.ascontiguousarray(flat_batch(targets, shape, (4, 4)))
+    if seeds.ndim > 1:
+        seeds = np.ascontiguousarray(flat_batch(seeds, shape, (arm.dof,)))
     if solver.spare:
         q, counts, singular = sweep(solver, targets, seeds, within_limits, values)
     else:
@@ -118,12 +119,6 @@ def ik_method(arm: Arm, frame: str | None = None, position_only: bool = False) -
     if solver.lists_all and not position_only:
         compile_offers(arm)
     return solver.method
-
-
-def _flat(array: Array, batch: tuple[int, ...], item: tuple[int, ...]) -> Array:
-    if array.shape != batch + item:
-        array = np.ascontiguousarray(np.broadcast_to(array, batch + item))
-    return array.reshape(-1, *item)
 
 
 def _with_turns(arm: Arm, q: Array, variables: list[int]) -> tuple[Array, Counts]:

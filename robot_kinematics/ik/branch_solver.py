@@ -14,9 +14,10 @@ from .._kernels.loops import HELD
 from .._kernels.threads import split
 from ..arrays import Array
 from ..errors import KinematicsError
+from ..joint_space import joint_ranges
 from ..model import Arm
 from .options import explain_refusal
-from .recognition import ranges, recognise
+from .recognition import recognise
 
 Counts = NDArray[np.int64]
 Flags = NDArray[np.bool_]
@@ -39,7 +40,7 @@ class BranchSolver:
         self.closed_form = self.method.closed_form
         self.spare = [arm.joint_names.index(name) for name in self.method.spare_joints]
         self.held = np.flatnonzero(self.plan[HELD : HELD + arm.dof]).tolist()  # spare, or no use
-        self.ranges = ranges(arm)
+        self.ranges = joint_ranges(arm)
         self.room = general_branches.ROOM if self.method.name == "search" else 16  # for one target
         self.lists_all = not self.spare and self.method.name != "search"
         self.fits_closely = self.closed_form and self.method.mismatch < 1e-5

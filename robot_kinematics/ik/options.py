@@ -93,6 +93,13 @@ def read_targets(name: str, value: ArrayLike, position_only: bool) -> Array:
     return targets
 
 
+def flat_batch(array: Array, leading: tuple[int, ...], item: tuple[int, ...]) -> Array:
+    """One item for each place in the batch, along one axis. It may not be contiguous."""
+    if array.shape != leading + item:
+        array = np.broadcast_to(array, leading + item)
+    return array.reshape(-1, *item)
+
+
 def explain_refusal(name: str, targets: Array, seeds: Array) -> KinematicsError:
     """Raise the error for input that a kernel refused."""
     check_transform(name, targets, batch=True)

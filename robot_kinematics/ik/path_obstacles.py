@@ -44,7 +44,7 @@ def status_ahead(arm: Arm, settings: Array, targets: Array, q: Array, progress: 
     ahead, row = np.empty((1, 4, 4)), np.full(arm.dof + ik_rows.ROW_EXTRA, float(ik_rows.UNSOLVED))
     ik_paths.interpolate.call(first, last, np.array([further if length > 0.01 else 1.0]), ahead)
     row[:STATUS] = q
-    search.call(arm.packed, settings, ahead[0], q, row, 0)
+    search.call(arm.packed, settings, ahead[0], q, row)
     return IKStatus(int(row[STATUS]))
 
 

@@ -13,6 +13,7 @@ from .._kernels.branch_sets import IN_DOUBT
 from .._kernels.compiler import COMPILED
 from ..arrays import Array
 from ..errors import KinematicsError
+from ..joint_space import joint_ranges, sliders
 from ..kinematics import forward_kinematics, jacobian
 from ..model import Arm
 from .geometry import closed_forms, family_name
@@ -85,14 +86,6 @@ def periodic(arm: Arm) -> NDArray[np.bool_]:
     return arm.packed[first :: layout.VARIABLE_SIZE][: arm.dof] > 0
 
 
-def ranges(arm: Arm) -> tuple[Array, Array]:
-    """Each joint's limits, cut to one turn; where it has none, a turn or two arm lengths."""
-    half = np.array([arm.length if joint.kind == "prismatic" else math.pi for joint in arm.joints])
-    centre = np.minimum(np.maximum(0.0, arm.lower + half), arm.upper - half)
-    cut = periodic(arm) & (arm.upper - arm.lower > 2 * half) | np.isinf(arm.upper - arm.lower)
-    return np.where(cut, centre - half, arm.lower), np.where(cut, centre + half, arm.upper)
-
-
 def spread(count: int, dimensions: int) -> Array:
     """Points that fill the unit cube evenly: multiples of one step with irrational parts."""
     ratio = 2.0
@@ -103,7 +96,7 @@ def spread(count: int, dimensions: int) -> Array:
 
 def _spread_states(arm: Arm, count: int) -> Array:
     """Starts for the search, which reach beyond the limits."""
-    lower, upper = ranges(arm)
+    lower, upper = joint_ranges(arm)
     half = np.where(periodic(arm), math.pi, upper - lower)
     return (lower + upper) / 2 + half * (2 * spread(count, arm.dof) - 1)
 
@@ -118,7 +111,7 @@ class _Trial:
         if not self.variables:
             raise KinematicsError(f"no joint moves the frame {frame!r}; choose one on the arm")
         self.freedom = min(len(self.variables), 3 if position_only else 6)
-        reach = [arm.length / 2 if joint.kind == "prismatic" else math.pi for joint in arm.joints]
+        reach = np.where(sliders(arm), arm.length / 2, math.pi)
         self.states = np.random.default_rng(0).uniform(-1, 1, (_PROBES, arm.dof)) * reach
         self.targets = np.array([forward_kinematics(arm, q, frame) for q in self.states])
         self.J = jacobian(arm, self.states[0], frame)[: 3 if position_only else 6]

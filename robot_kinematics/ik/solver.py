@@ -3,7 +3,6 @@
 import math
 from typing import TYPE_CHECKING
 
-import numpy as np
 from numpy import ascontiguousarray, empty
 from numpy.typing import ArrayLike
 
@@ -16,7 +15,15 @@ from ..evaluation import joint_vectors
 from ..model import Arm
 from .choice import Choice
 from .distant import solve_distant
-from .options import DEFAULTS, NO_SEED, Locked, explain_refusal, pack_settings, read_targets
+from .options import (
+    DEFAULTS,
+    NO_SEED,
+    Locked,
+    explain_refusal,
+    flat_batch,
+    pack_settings,
+    read_targets,
+)
 from .result import IKResult
 
 if TYPE_CHECKING:
@@ -104,8 +111,8 @@ def solve_batch(
     leading = batch_shape({"T_base_tip": targets.shape[:-2], "seed": seeds.shape[:-1]})
     count = math.prod(leading)
     rows = empty((count, arm.dof + ROW_EXTRA))
-    all_targets = _spread(targets, leading, (4, 4))
-    all_seeds = seeds if seeds.ndim == 1 else _spread(seeds, leading, (arm.dof,))
+    all_targets = flat_batch(targets, leading, (4, 4))
+    all_seeds = seeds if seeds.ndim == 1 else flat_batch(seeds, leading, (arm.dof,))
 
     def solve(start: int, stop: int) -> bool:
         for first in range(start, stop, _CHUNK):
@@ -126,10 +133,3 @@ def solve_batch(
     if not all(split(solve, count, _GRAIN)):
         raise explain_refusal("T_base_tip", targets, seeds)
     return rows.reshape(*leading, arm.dof + ROW_EXTRA)
-
-
-def _spread(array: Array, leading: tuple[int, ...], item: tuple[int, ...]) -> Array:
-    """One item for each place in the batch, along one axis."""
-    if array.shape != leading + item:
-        array = np.broadcast_to(array, leading + item)
-    return array.reshape(-1, *item)
