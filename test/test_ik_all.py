@@ -14,7 +14,6 @@ from arms import each_shared, many, random_arm, random_states, shared_arm, sweep
 
 import robot_kinematics as rk
 from robot_kinematics._kernels import eigenvalues
-from robot_kinematics._kernels.compiler import COMPILED
 from robot_kinematics.model import Description
 
 PI = np.pi
@@ -162,7 +161,7 @@ def test_sixteen_solutions():
 @pytest.mark.parametrize("seed", [1, 2])
 def test_a_double_root_is_found_after_rounding_has_split_it(seed):
     arm = random_arm(seed, 6, 0)
-    ends = random_states(arm, 400 if COMPILED else 8).reshape(2, -1, 6)
+    ends = random_states(arm, many(400, 8)).reshape(2, -1, 6)
 
     def side(q):
         return np.linalg.det(rk.jacobian(arm, q))[:, None] > 0

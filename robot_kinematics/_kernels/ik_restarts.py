@@ -29,8 +29,8 @@ _SINGLE = np.float32(0.0) if COMPILED else 0.0
 _FAR = 1e3  # added to the score of a start that did not come near the target
 _FIRST_RADIUS = 1.6  # most solutions lie this near the anchor on most joints
 
-# Branches differ in the signs of a few joints. So the first starts near a seed put each joint low or
-# high by a column of a Hadamard matrix: any three of the first eight joints meet in all eight ways.
+# Branches differ in the signs of a few joints. So the first starts near a seed put each joint low
+# or high by a column of a Hadamard matrix. Any three of eight joints then meet in all eight ways.
 _COLUMNS = (1, 2, 4, 8, 7, 11, 13, 14, 15, 3, 5, 6, 9, 10, 12)
 _FIRST = np.array([[0.2 + 0.6 * ((c & n).bit_count() % 2) for n in range(GROUP)] for c in _COLUMNS])
 # Other starts step through each joint's range by the root of a prime, and so never repeat.
