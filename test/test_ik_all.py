@@ -37,7 +37,7 @@ def on_a_continuum(arm, q, target):
 
 def assert_complete(arm, count=200, within_limits=True):
     """Each state is among the solutions for its pose. Returns the counts."""
-    states = random_states(arm, many(count, max(count // 10, 5)))
+    states = random_states(arm, many(count, count // 5))
     spare = [arm.joint_names.index(name) for name in rk.ik_method(arm).spare_joints]
     counts = []
     for q, target in zip(states, rk.forward_kinematics(arm, states)):
@@ -224,7 +224,7 @@ def test_a_continuum_is_met_within_limits():
 def test_round_angles_and_limits(name):
     """Such states are singular or degenerate far more often than random ones."""
     arm = shared_arm(name)
-    states = np.random.default_rng(0).integers(-2, 3, (many(40, 4), arm.dof)) * PI / 2
+    states = np.random.default_rng(0).integers(-2, 3, (many(40, 2), arm.dof)) * PI / 2
     for q in np.clip(states, arm.lower, arm.upper):
         target = rk.forward_kinematics(arm, q)
         found, least = rk.ik_branches(arm, target), rk.singular_values(arm, q)[-1]

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from arms import each_shared, shared_arm, shared_path, sweep
+from arms import each_shared, many, shared_arm, shared_path, sweep
 from mujoco_arm import MujocoArm
 from numpy.testing import assert_allclose
 
@@ -111,7 +111,7 @@ def test_default_gains_move_and_hold_every_vendors_arm(name, period):
     assert_allclose(plant.q, goal, atol=2e-3)
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(many(4, 1)))
 def test_default_gains_bear_a_computer_that_stalls(seed):
     random, plant = np.random.default_rng(seed), Plant(PANDA, HOME)
     controller = rk.TorqueController(PANDA, 0.004, firmware_cancels_gravity=False, mode="pd")

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from arms import needs_shared, shared_arm, sweep
+from arms import many, needs_shared, shared_arm, sweep
 from jogging import RZ, STILL, UR_READY, Jog, X, Y, random_twists
 
 import robot_kinematics as rk
@@ -23,7 +23,7 @@ FAULTS = [
 def test_faults_of_the_plant_do_not_reach_the_commands(faults, period):
     jog = Jog("ur5e", UR_READY, faults, period=period)
     perfect = Jog("ur5e", jog.q, period=period)
-    for twist, duration in random_twists(jog.arm, 15, seed=3):
+    for twist, duration in random_twists(jog.arm, many(15, 3), seed=3):
         assert np.array_equal(jog.run(twist, duration), perfect.run(twist, duration))
 
 

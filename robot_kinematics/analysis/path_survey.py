@@ -12,6 +12,7 @@ from ..arrays import Array, positive
 from ..ik.all_solutions import solve_ik_all
 from ..ik.joint_path import NEAR_LIMIT, JointPath
 from ..ik.paths import solve_path
+from ..ik.result import IKStatus
 from ..joint_space import joint_units
 from ..kinematics import forward_kinematics
 from ..model import Arm
@@ -79,7 +80,7 @@ class PathTask:
 
         One that keeps its joints above the base's plane comes first: there is usually a table.
         """
-        if not len(survey.path.samples):
+        if not len(survey.path.samples) or survey.path.status == IKStatus.OUT_OF_REACH:
             return None
         first = survey.path.samples[0]
         pose = forward_kinematics(self.arm, first)
