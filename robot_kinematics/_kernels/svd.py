@@ -7,6 +7,7 @@ from .poses import variable_record
 from .primitives import Pointer, Real, any_less, at, if_less, sqrt, stack
 from .states import PER_JOINT, state_kernel
 
+EXACT = 1e-16
 _MAX_SWEEPS = 30
 # All 15 pairs of six rows. Each run of three shares no row, so the processor overlaps them.
 _FIRST = (0, 2, 4, 0, 1, 3, 0, 1, 2, 0, 1, 2, 0, 1, 3)
@@ -28,25 +29,30 @@ def _turn_rows(a: Pointer, b: Pointer, count: int, sin: Real, cos: Real) -> None
 
 
 @kernel
-def orthogonalise_rows(J: Pointer, columns: int, X: Pointer, x_columns: int) -> None:
+def orthogonalise_rows(J: Pointer, columns: int, X: Pointer, x_columns: int, error: float) -> None:
     """With J = U S V^T, replace the six rows of J by S V^T and the six rows of X by U^T X.
 
-    The singular values are then the lengths of J's rows, in no order.
+    The singular values are then the lengths of J's rows, in no order. The cosine between any two
+    is at most about `error`.
     """
-    noise = 1e-32 * row_dot(J, J, 6 * columns) + 1e-150
+    squares = stack(J[0], 6)
     for _ in range(_MAX_SWEEPS):
-        settled = True
+        for i in range(6):
+            squares[i] = row_dot(at(J, i * columns), at(J, i * columns), columns)
+        total = squares[0] + squares[1] + squares[2] + squares[3] + squares[4] + squares[5]
+        noise, settled = 1e-32 * total + 1e-150, True
         for pair in range(15):
             i, j = _FIRST[pair], _SECOND[pair]
             a, b = at(J, i * columns), at(J, j * columns)
-            aa, bb, ab = row_dot(a, a, columns), row_dot(b, b, columns), row_dot(a, b, columns)
-            if not any_less(1e-30 * aa * bb + noise * (aa + bb), ab * ab):
+            aa, bb, ab = squares[i], squares[j], row_dot(a, b, columns)
+            if not any_less(error * error * aa * bb + noise * (aa + bb), ab * ab):
                 continue
             # Convergence is quadratic, so a sweep of small angles is the last that is needed.
-            settled &= not any_less(1e-20 * aa * bb + noise * (aa + bb), ab * ab)
+            settled &= not any_less(error * aa * bb + noise * (aa + bb), ab * ab)
             gap = 0.5 * (bb - aa)
             tan = if_less(gap, 0.0, -ab, ab) / (abs(gap) + sqrt(gap * gap + ab * ab) + 1e-150)
             cos = 1.0 / sqrt(1.0 + tan * tan)
+            squares[i], squares[j] = abs(aa - tan * ab), abs(bb + tan * ab)
             _turn_rows(a, b, columns, tan * cos, cos)
             _turn_rows(at(X, i * x_columns), at(X, j * x_columns), x_columns, tan * cos, cos)
         if settled:
@@ -84,7 +90,7 @@ def singular_values(model: Pointer, options: tuple[int, bool], out: Pointer, q: 
     frame_jacobian(model, q, options[0], BASE_AXES, J)
     if options[1]:
         make_dimensionless(model, J)
-    orthogonalise_rows(J, dof, J, 0)
+    orthogonalise_rows(J, dof, J, 0, EXACT)
     values = stack(q[0], 6)
     for i in range(6):
         values[i] = row_dot(at(J, i * dof), at(J, i * dof), dof)
@@ -107,7 +113,7 @@ def damped_least_squares(
     x = stack(q[0], 6)
     for i in range(6):
         x[i] = twist[i] / (model[LENGTH] if i < 3 else 1.0)
-    orthogonalise_rows(J, dof, x, 1)
+    orthogonalise_rows(J, dof, x, 1, EXACT)
     for i in range(6):
         square = row_dot(at(J, i * dof), at(J, i * dof), dof)
         x[i] = x[i] / (square + damping(square, threshold))

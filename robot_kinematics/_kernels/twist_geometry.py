@@ -121,18 +121,17 @@ def tool_motion(chain: Chain, x: Pointer, twist: Pointer, curvature: Pointer) ->
 
 
 @kernel
-def add_gradient(chain: Chain, u: Pointer, x: Pointer, factor: float, out: Pointer) -> None:
-    """out += factor d(u . J x)/dq, for a fixed direction u of the tool and x of the joints."""
-    u_v, u_w = load_vector(u, 0), load_vector(u, 3)
-    linear, angular, before = ZERO, ZERO, ZERO
+def add_gradient(chain: Chain, W: Pointer, out: Pointer) -> None:
+    """out += d(sum_j W_j . J_j)/dq, for a fixed twist W_j beside each joint's column J_j."""
+    before, after = ZERO, ZERO
     for index in range(chain.bodies):
         screw = at(chain.screws, index * SCREW_SIZE)
-        linear = add_scaled(linear, load_vector(screw, 0), x[int(screw[6])])
-        angular = add_scaled(angular, load_vector(screw, 3), x[int(screw[6])])
-    for index in range(chain.bodies):
+        joint = int(screw[6])
+        out[joint] += dot(load_vector(screw, 0), before)
+        before = add(before, cross(load_vector(W, 6 * joint), load_vector(screw, 3)))
+    for index in range(chain.bodies - 1, -1, -1):
         screw = at(chain.screws, index * SCREW_SIZE)
         v, w, joint = load_vector(screw, 0), load_vector(screw, 3), int(screw[6])
-        change = dot(u_v, add(cross(w, linear), cross(before, v))) + dot(u_w, cross(w, angular))
-        out[joint] += factor * change
-        linear, angular = add_scaled(linear, v, -x[joint]), add_scaled(angular, w, -x[joint])
-        before = add_scaled(before, w, x[joint])
+        moment = add(cross(v, load_vector(W, 6 * joint)), cross(w, load_vector(W, 6 * joint + 3)))
+        after = add(after, moment)
+        out[joint] += dot(w, after)

@@ -62,7 +62,7 @@ def _diagonalise(loose: Loose) -> None:
 def loose_motions(chain: Chain, task: Task, threshold: float, x: Pointer, room: Loose) -> Loose:
     """Fill `room`, so that N^T N = I - J^+ J. That is smooth where J's singular vectors are not."""
     n, size = task.dof, 0
-    left, gains = stack(0.0, n), stack(0.0, 6)
+    left, gains, W = stack(0.0, n), stack(0.0, 6), stack(0.0, 6 * n)
     for i in range(task.rank):
         gains[i] = faded_share(task.squares[i], threshold) / task.squares[i]
     for j in range(n):
@@ -80,7 +80,8 @@ def loose_motions(chain: Chain, task: Task, threshold: float, x: Pointer, room: 
         assign(row, row, 1.0 / sqrt(left[j]), n)
         for k in range(n):
             left[k] -= row[k] * row[k]
-        add_gradient(chain, x, row, 1.0, at(row, n))
+            assign(at(W, 6 * k), x, row[k], 6)
+        add_gradient(chain, W, at(row, n))
         size += 1
     loose = Loose(n, size, room.rows, room.effects, room.curvatures)
     _diagonalise(loose)

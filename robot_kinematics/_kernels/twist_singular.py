@@ -67,13 +67,17 @@ def _set_kick(
     """At an exact singularity nothing slopes, and the step c is 0. So when the tube fills, the
     joints get one kick, in a direction that no symmetry of an arm can cancel."""
     n, pattern = loose.dof, stack(0.0, loose.dof)
+    clear(kick, n)
+    if fill < 0.5:
+        memory[KICK] = 0.0
+    if fill < 0.5 or share == 0.0:
+        return
     for j in range(n):
         pattern[j] = 1.0 - (0.618 * j - math.floor(0.618 * j))
-    clear(kick, n)
     for a in range(loose.size):
         add_to(kick, row_of(loose, a), inner(row_of(loose, a), pattern, n), n)
     assign(kick, kick, 1.0 / sqrt(inner(kick, kick, n) + 0.0025), n)
-    if fill < 0.5 or memory[KICK] == 0.0:
+    if memory[KICK] == 0.0:
         ahead, behind = room_along(memory, kick, 1.0)[0], room_along(memory, kick, -1.0)[0]
         wish = 1e-4 + inner(c, kick, n) + 0.01 * (min(ahead, 1.0) - min(behind, 1.0))
         memory[KICK] = math.copysign(_KICK, wish)

@@ -23,17 +23,22 @@ def add_spare_motion(
     `least` is the least singular value and `error` the size of the pose error.
     """
     n, threshold, unit = task.dof, memory[THRESHOLD], plane(memory, UNIT)
-    z = stack(0.0, n)
+    fade = faded_share(least * least, threshold)
+    if fade == 0.0:  # Here spare and loose motions cannot be told apart.
+        return
+    z, inverse = stack(0.0, n), stack(0.0, 6 * n)
     for j in range(n):
         reach = min(_REPELS * unit[j], 0.5 * (plane(memory, UPPER)[j] - plane(memory, LOWER)[j]))
         above = max(0.0, 1.0 - room_of(memory, j, 1.0) / (reach + 1e-12))
         below = max(0.0, 1.0 - room_of(memory, j, -1.0) / (reach + 1e-12))
         z[j] = 4.0 * (below * below - above * above)
+    clear(inverse, 6 * n)
     for i in range(task.rank):  # The gradient of log sqrt(det(J J^T)) is the trace of J^+ dJ.
         weight = _DEXTERITY * faded_share(task.squares[i], threshold) / task.squares[i]
-        add_gradient(chain, at(task.X, 6 * i), at(task.A, i * n), weight, z)
+        for j in range(n):
+            add_to(at(inverse, 6 * j), at(task.X, 6 * i), weight * task.A[i * n + j], 6)
+    add_gradient(chain, inverse, z)
     remove_tool_motion(task, z, 1e-6)
-    fade = (least / threshold) ** 2
     size = fade * _SHARE * min(sqrt(inner(d, d, n)), 4.0 * error)
     add_to(d, z, size / sqrt(1.0 + inner(z, z, n)), n)
     for j in range(n):

@@ -1,13 +1,14 @@
 """One cycle of the twist controller: watch the arm, choose a velocity, limit it, smooth it."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from .compiler import entry, kernel
 from .layout import DOF, LENGTH, TIP
 from .poses import body_poses, frame_body, frame_pose
-from .primitives import Pointer, at, pointer, stack
+from .primitives import Pointer, at, pointer, pointers, stack, vector_length
 from .states import usable
 from .twist_following import AS_EXPECTED, BEHIND, ELSEWHERE, SAGGING, excursion, start_at, watch
 from .twist_geometry import (
@@ -172,18 +173,20 @@ def _steer(
     return OK
 
 
-@entry("f8[::1], i8, f8[::1], f8[::1], f8[::1]")
-def step(
-    kept: np.ndarray, kind: int, measured: np.ndarray, given: np.ndarray, rows: np.ndarray
-) -> int:
-    """Set the OUTPUT and OUTPUT_QD planes, and return the status. Bad input changes nothing."""
-    memory, command = pointer(kept), pointer(given)
+@entry("f8[::1], i8, Object(object), Object(object), f8[::1]")
+def step(kept: np.ndarray, kind: int, q: Any, given: Any, rows: np.ndarray) -> int:
+    """Set the OUTPUT and OUTPUT_QD planes, and return the status.
+
+    Bad input changes nothing. The readings `q` and the `given` command must be float vectors.
+    """
+    memory = pointer(kept)
     model = at(memory, int(memory[MODEL]))
     n = int(model[DOF])
     size = 16 if kind == POSE else n if kind == JOG else 6
-    if len(measured) != n or len(given) != size:
+    if vector_length(q, kept) != n or vector_length(given, kept) != size:
         return BAD_INPUT
-    if not (usable(pointer(measured), n) and usable(command, size)):
+    measured, command = pointers((q, given))
+    if not (usable(measured, n) and usable(command, size)):
         return BAD_INPUT
     if kind == POSE and not (
         is_rotation(load_matrix(command))
@@ -196,7 +199,7 @@ def step(
     if not active:
         command = zero
 
-    verdict, joint = (AS_EXPECTED, 0) if kind == BLIND else watch(memory, pointer(measured))
+    verdict, joint = (AS_EXPECTED, 0) if kind == BLIND else watch(memory, measured)
     if not memory[STARTED]:
         start_at(memory, plane(memory, READING))
         memory[CHASES] = 0.0

@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 from .compiler import inline, kernel
 from .primitives import Pointer, at, sqrt, stack
-from .svd import orthogonalise_rows
+from .svd import EXACT, orthogonalise_rows
 from .twist_geometry import Chain, add_to, assign, clear, inner, largest_at, ramp, tool_motion
 from .twist_layout import FREE, LEFT_VECTORS, THRESHOLD, TIER_RANKS, TIERS, WAS_SINGULAR
 from .twist_target import drop_tier
-from .vectors import Rotation, store_vector
+from .vectors import Rotation, dot, load_vector, store_vector
 
+_SVD_ERROR = 1e-5  # enough for a feedback law, and one sweep from the last cycle's vectors
 _TIE_BREAK = 1e-3  # where higher tiers leave a tier no motion at all, its own motion decides
 
 
@@ -37,11 +38,11 @@ def set_axis(row: Pointer, axes: Rotation, axis: int) -> None:
 @kernel
 def _rows_times_jacobian(chain: Chain, X: Pointer, count: int, A: Pointer) -> None:
     n = chain.dof
-    clear(A, 6 * n)
-    for i in range(count):
-        for k in range(6):
-            if X[6 * i + k] != 0.0:
-                add_to(at(A, i * n), at(chain.J, k * n), X[6 * i + k], n)
+    for j in range(n):
+        v, w = load_vector(chain.J, j, n), load_vector(chain.J, 3 * n + j, n)
+        for i in range(6):
+            product = dot(load_vector(X, 6 * i), v) + dot(load_vector(X, 6 * i + 3), w)
+            A[i * n + j] = product if i < count else 0.0
 
 
 @kernel
@@ -77,7 +78,7 @@ def _keep_best(chain: Chain, task: Task, chosen: int, count: int, kept: int) -> 
         for k in range(chosen):
             a, motion = at(task.A, k * n), at(motions, i * n)
             add_to(motion, a, (_TIE_BREAK - 1.0) * inner(a, motion, n) / task.squares[k], n)
-    orthogonalise_rows(motions, n, rows, 6)
+    orthogonalise_rows(motions, n, rows, 6, EXACT)
     for i in range(count):
         sizes[i] = 1e-30 + inner(at(motions, i * n), at(motions, i * n), n)
     for i in range(kept):
@@ -107,7 +108,7 @@ def factor_task(memory: Pointer, chain: Chain, axes: Rotation, task: Task) -> fl
     warm = memory[WAS_SINGULAR] != 0.0 and task.rank == 6
     assign(task.X, at(memory, LEFT_VECTORS) if warm else task.B, 1.0, 36)
     _rows_times_jacobian(chain, task.X, task.rank, task.A)
-    orthogonalise_rows(task.A, task.dof, task.X, 6)
+    orthogonalise_rows(task.A, task.dof, task.X, 6, _SVD_ERROR)
     for i in range(task.rank):
         a = at(task.A, i * task.dof)
         task.squares[i] = inner(a, a, task.dof) + 1e-24

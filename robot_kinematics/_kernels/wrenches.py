@@ -5,7 +5,7 @@ from .jacobians import frame_jacobian
 from .layout import DOF, LENGTH
 from .primitives import Pointer, at, if_less, sqrt, stack
 from .states import PER_JOINT, state_kernel
-from .svd import joint_unit, make_dimensionless, orthogonalise_rows, row_dot
+from .svd import EXACT, joint_unit, make_dimensionless, orthogonalise_rows, row_dot
 from .vectors import cross, load_vector, store_vector
 
 
@@ -29,7 +29,7 @@ def _decompose(J: Pointer, dof: int, U: Pointer, squares: Pointer) -> None:
     """With J = U S V^T, set J to S V^T, the rows of `U` to U's columns and `squares` to S^2."""
     for k in range(36):
         U[k] = 1.0 if k % 7 == 0 else 0.0
-    orthogonalise_rows(J, dof, U, 6)
+    orthogonalise_rows(J, dof, U, 6, EXACT)
     for i in range(6):
         squares[i] = row_dot(at(J, i * dof), at(J, i * dof), dof)
 

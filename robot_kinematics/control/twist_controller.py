@@ -110,12 +110,8 @@ class TwistController:
 
     def step(self, q_measured: ArrayLike, twist: ArrayLike) -> TwistStep:
         """Move the tool by `twist`, (v, w) in m/s and rad/s. A zero twist brakes and holds."""
-        try:  # The common case, with no further call: those would be a tenth of the time.
-            measured, given = ascontiguousarray(q_measured, FLOAT), ascontiguousarray(twist, FLOAT)
-        except (TypeError, ValueError, OverflowError):
-            return self._run(TWIST, q_measured, twist)
-        if self._obstacles is None and measured.ndim == 1 == given.ndim:
-            code = step.call(self._memory, TWIST, measured, given, _NO_ROWS)
+        if self._obstacles is None:  # The common case, with no further call or conversion.
+            code = step.call(self._memory, TWIST, q_measured, twist, _NO_ROWS)
             if code >= 0:
                 status, cause = self._statuses.get(code) or (TwistStatus.COLLISION, self._bodies)
                 return _new(TwistStep, (self._copy_q(), self._copy_qd(), status, cause))
