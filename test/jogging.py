@@ -1,6 +1,7 @@
 """Runs a twist controller on a plant and measures what came out, by finite differences."""
 
 import numpy as np
+from arms import random_states
 from scipy.spatial.transform import Rotation
 
 import robot_kinematics as rk
@@ -84,6 +85,28 @@ def reversals(states, dt, floor=1e-3):
     """The most times that any joint's velocity changes sign."""
     signs = [np.sign(v[np.abs(v) > floor]) for v in (np.diff(states, axis=0) / dt).T]
     return max(np.count_nonzero(np.diff(s)) for s in signs)
+
+
+def most_reversals_in_a_second(states, dt, floor=0.01):
+    count = round(1 / dt) + 1
+    starts = range(0, max(len(states) - count, 0) + 1, count // 4)
+    return max(reversals(states[start : start + count], dt, floor) for start in starts)
+
+
+def singular_trial(arm, seed):
+    """A `Jog` with random settings, from a start that is singular or likely to be, and a twist."""
+    rng, states = np.random.default_rng(seed), random_states(arm, 400, seed)
+    starts = [
+        rng.normal(size=arm.dof) * rng.choice([0, 1e-4, 1e-2]),
+        states[rk.singular_values(arm, states, dimensionless=True)[:, -1].argmin()],
+        states[0] * (rng.random(arm.dof) < 0.5),
+    ]
+    axes = [np.eye(6)[rng.integers(6)], X + Y + Z, RX + RY + RZ, np.ones(6)]
+    twist = rng.normal(size=6) * axes[rng.integers(4)]
+    twist *= np.repeat([0.1 * arm.length, 0.3], 3) * rng.choice([0.3, 1, 3]) / np.linalg.norm(twist)
+    q0 = np.clip(starts[seed % 3], arm.lower, arm.upper)
+    period, acceleration = rng.choice([0.004, 0.01, 0.02]), rng.choice([1.5, 4.0, 15.0, 50.0])
+    return Jog(arm, q0, period=period, max_acceleration=acceleration), twist
 
 
 def random_twists(arm, seconds, seed):

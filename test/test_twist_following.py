@@ -28,13 +28,36 @@ def test_faults_of_the_plant_do_not_reach_the_commands(faults, period):
 
 
 @pytest.mark.parametrize("sag", [1e-4, 0.005, 0.025])
-def test_an_arm_that_settles_low_does_not_sink_at_rest_or_between_strokes(sag):
-    jog = Jog("ur5e", UR_READY, {"sag": sag, "lag": 0.05, "noise": 1e-4})
+@pytest.mark.parametrize(
+    "faults", [{"lag": 0.05, "noise": 1e-4}, {"lag": 0.25}, {"noise": 1e-3, "publish_period": 0.2}]
+)
+def test_an_arm_that_settles_low_does_not_sink_at_rest_or_between_strokes(sag, faults):
+    jog = Jog("ur5e", UR_READY, {"sag": sag, **faults})
     start = jog.q
     assert (jog.run(STILL, 20) == start).all()
     for twist in [Y, STILL, -Y, STILL] * 5:
         jog.run(0.05 * twist, 1)
     assert jog.q == pytest.approx(start, abs=1e-9)
+
+
+@pytest.mark.parametrize("sag", [0.04, 0.1])
+@pytest.mark.parametrize("faults", [{}, {"lag": 0.15, "publish_period": 1 / 30}])
+@pytest.mark.parametrize("twist", [STILL, 0.05 * Y])
+def test_an_arm_that_sags_past_the_tolerance_is_not_chased_down(sag, faults, twist):
+    jog = Jog("ur5e", UR_READY, {"sag": sag, **faults})
+    states = jog.run(twist, 10)
+    assert np.abs(states - UR_READY).max() < 4 * sag and np.ptp(states[-500:], axis=0).max() == 0
+    assert jog.last.status is S.NOT_FOLLOWING and "following_tolerance" in jog.last.message
+
+
+@pytest.mark.parametrize("speed", [0.005, 0.05, 0.5])
+@pytest.mark.parametrize("pause", [0.0, 0.2, 3.0])
+def test_after_a_slow_move_by_hand_the_next_command_does_not_jump(speed, pause):
+    controller, q = rk.TwistController(rk.load("ur5e")), UR_READY.copy()
+    for cycle in range(330 + round(100 * pause)):
+        q[2] += 0.01 * speed * (100 <= cycle < 330)
+        controller.step(q, STILL)
+    assert np.abs(controller.step(q, 0.1 * X).q - q).max() < 0.005
 
 
 @pytest.mark.parametrize("shift", [0.01, 0.5])

@@ -134,6 +134,22 @@ def test_closed_paths_close(arm, q0, settings):
     assert jog.pose() == pytest.approx(jog.pose(q0), abs=1e-6)
 
 
+@each_shared(lambda entry: entry["name"] in ("ur5e", "piper", "baxter", "fanuc_crx10ia_l"))
+@pytest.mark.parametrize("acceleration", [1, 4])
+def test_strokes_back_and_forth_return_exactly_or_the_status_says_why_not(name, acceleration):
+    arm, rng, closed = shared_arm(name), np.random.default_rng(0), 0
+    for q0 in random_states(arm, 10):
+        jog = Jog(arm, q0, max_acceleration=acceleration)
+        for twist in rng.normal(size=(3, 6)) * np.repeat([0.04 * arm.length, 0.1], 3):
+            jog.run(twist, 0.6)
+            jog.run(-twist, 0.6)
+        jog.run(STILL, 2)
+        if jog.statuses == {"OK", "IDLE"}:
+            assert jog.pose() == pytest.approx(jog.pose(q0), abs=1e-5)
+            closed += 1
+    assert closed
+
+
 def test_the_axes_and_the_pivot_are_separate_choices():
     arm = rk.load("ur5e").with_frame("tcp", xyz=(0.05, 0, 0.2), rpy=(0.3, 0, 1))
     start = rk.forward_kinematics(arm, UR_READY, "tcp")

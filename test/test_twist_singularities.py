@@ -3,7 +3,22 @@
 import numpy as np
 import pytest
 from arms import each_shared, needs_shared, shared_arm, sweep
-from jogging import PANDA_READY, RX, RY, RZ, STILL, UR_READY, Jog, X, Y, Z, reversals, turn_between
+from jogging import (
+    PANDA_READY,
+    RX,
+    RY,
+    RZ,
+    STILL,
+    UR_READY,
+    Jog,
+    X,
+    Y,
+    Z,
+    most_reversals_in_a_second,
+    reversals,
+    singular_trial,
+    turn_between,
+)
 
 import robot_kinematics as rk
 
@@ -68,6 +83,31 @@ def test_a_turn_about_the_lost_axis_of_a_straight_wrist_is_followed():
     jog.run(np.r_[0, 0, 0, 0.2 * lost], 0.5)
     assert turn_between(turned, jog.pose()) @ lost == pytest.approx(0.1, rel=0.05)
     assert jog.position() == pytest.approx(start[:3, 3], abs=0.005)
+
+
+@needs_shared
+def test_a_push_across_a_straight_wrist_keeps_its_speed_and_ends_untilted():
+    jog = Jog(shared_arm("abb_irb2400"), np.zeros(6))
+    start = jog.pose()
+    poses = jog.pose(jog.run(0.1 * Y, 4))
+    path = poses[:, :3, 3] - start[:3, 3]
+    assert path[100, 1] > 0.07 and np.abs(path[:, [0, 2]]).max() < 0.006 * jog.arm.length
+    assert np.linalg.norm(turn_between(start, poses), axis=1).max() < 0.16
+    jog.run(STILL, 1)
+    assert jog.pose()[:3, :3] == pytest.approx(start[:3, :3], abs=1e-6)
+
+
+@each_shared()
+def test_pushes_from_singular_starts_neither_shake_the_arm_nor_tilt_the_tool(name):
+    arm = shared_arm(name)
+    for seed in range(8):
+        jog, twist = singular_trial(arm, seed)
+        twist[3:] = 0
+        states = jog.run(twist, 4)
+        jog.assert_within_limits()
+        assert most_reversals_in_a_second(states, jog.dt) < 8
+        if arm.dof >= 6:
+            assert np.linalg.norm(turn_between(jog.pose(states[0]), jog.pose())) < 0.2
 
 
 @each_shared(lambda entry: entry["name"] in ("ur5e", "iiwa14", "gen3_7dof", "abb_irb2400", "xarm6"))

@@ -5,13 +5,13 @@ import math
 
 from .compiler import inline, kernel
 from .primitives import Pointer
-from .twist_geometry import assign, clear
+from .twist_geometry import assign, clear, clip
 from .twist_layout import (
-    CHASES,
-    FOLLOWED,
+    CHANGE,
     FOLLOWING,
     HEARD,
     HIGH,
+    JITTER,
     JOINTS,
     LOOSE,
     LOW,
@@ -19,18 +19,21 @@ from .twist_layout import (
     NOISE,
     OUTPUT,
     OUTPUT_QD,
+    PATIENCE,
     PERIOD,
     PLANES,
     QD,
     READING,
     REST_TIME,
-    SETTLED,
+    SAG,
     STALL,
     STARTED,
     TOLERANCE,
     TURNS,
     UNIT,
     WAITING,
+    WARY,
+    WAS_ACTIVE,
     WINDOW,
     WRAPS,
     Q,
@@ -40,8 +43,9 @@ from .twist_layout import (
 AS_EXPECTED, BEHIND, ELSEWHERE, SAGGING = range(4)
 
 _SETTLING = 0.5  # s after the output stops, in which an arm may still sag
-_NUDGE = 0.005  # rad; a resting arm that jumps this far beyond its noise was moved
+_NUDGE = 0.003  # rad; a resting arm that shifts this far beyond its noise was moved
 _NOISE_TIME = 0.1  # s
+_JITTER_TIME = 10.0  # s
 _DEEPEST_SAG = 4.0  # tolerances
 
 
@@ -69,6 +73,11 @@ def _read(memory: Pointer, j: int, measured: float) -> float:
         turns[j] -= turn
         change -= turn
     reading[j] = measured + turns[j]
+    before = plane(memory, CHANGE)[j]
+    if change * before < 0.0:
+        undone = min(abs(change), abs(before), plane(memory, TOLERANCE)[j])
+        memory[JITTER] = max(memory[JITTER], undone / plane(memory, UNIT)[j])
+    plane(memory, CHANGE)[j] = change if change else before
     return change
 
 
@@ -80,52 +89,78 @@ def excursion(memory: Pointer, j: int) -> float:
 
 
 @inline
-def _second_look(memory: Pointer, verdict: int, worst: float) -> int:
-    """The verdict again, for an arm that is `worst` tolerances from the output.
+def _offset(memory: Pointer, j: int) -> float:
+    return plane(memory, READING)[j] - plane(memory, OUTPUT)[j]
 
-    An arm that sags by more than the tolerance leaves every command, so chasing it would take it
-    down for ever. When it leaves again at once, the output waits. If it settles, and does the same
-    after one more try, it sags. A hand that moves it goes on, or lets it stay.
+
+@inline
+def _note_sag(memory: Pointer, most: float) -> None:
+    """Move SAG toward the present offsets, by at most `most` tolerances."""
+    sag = plane(memory, SAG)
+    for j in range(int(memory[JOINTS])):
+        step = most * plane(memory, TOLERANCE)[j]
+        sag[j] += clip(_offset(memory, j) - sag[j], -step, step)
+
+
+@inline
+def _at_rest(memory: Pointer, verdict: int, worst: float, shifted: bool, starts: bool) -> int:
+    """The verdict on an arm whose output rests. It is `worst` tolerances from that, and `shifted`
+    from where its sag alone would put it. A command `starts` in this cycle.
+
+    A sagging arm leaves each command, so setting the output to the readings again and again would
+    take it down. So after that the arm gets time to settle, twice as long each time. Where it then
+    repeats itself, that is its sag. A hand goes on, or lets it stay.
     """
-    memory[FOLLOWED] = 0.0 if worst > 1.0 else memory[FOLLOWED] + memory[PERIOD]
-    if memory[FOLLOWED] > 2.0 * _SETTLING or worst > _DEEPEST_SAG:
-        memory[CHASES] = 0.0
-    if memory[CHASES] and worst > 1.0 and memory[REST_TIME] > 0.0:
-        if memory[REST_TIME] <= _SETTLING:
-            memory[SETTLED] = worst
-        elif memory[CHASES] < 2.0 or worst > memory[SETTLED] + 0.5:
-            memory[CHASES] += 1.0
-            return ELSEWHERE
-        return SAGGING
-    if verdict == ELSEWHERE:
-        memory[CHASES] += 1.0
-        memory[FOLLOWED] = 0.0
-    return verdict
+    if not memory[WARY] or worst > _DEEPEST_SAG:
+        memory[PATIENCE] = _SETTLING
+        if memory[REST_TIME] > _SETTLING:  # A lagging arm may still be settling, ever more slowly.
+            lag = memory[MAX_LAG]
+            _note_sag(memory, 2.0 * memory[PERIOD] / lag * math.exp(-memory[REST_TIME] / lag))
+            return ELSEWHERE if shifted else AS_EXPECTED
+        if worst <= 1.0:
+            _note_sag(memory, math.inf)
+        return verdict
+    if shifted and memory[REST_TIME] > memory[PATIENCE]:
+        _note_sag(memory, math.inf)
+        memory[PATIENCE] *= 2.0
+        return ELSEWHERE
+    return ELSEWHERE if shifted and starts else SAGGING if worst > 1.0 else verdict
 
 
 @kernel
-def watch(memory: Pointer, measured: Pointer) -> tuple[int, int]:
+def watch(memory: Pointer, measured: Pointer, active: bool) -> tuple[int, int]:
     """Take the readings in. Returns where the arm is, and the joint that shows it best."""
     dt, noise = memory[PERIOD], 3.0 * memory[NOISE]
     forgotten = dt / (dt + memory[MAX_LAG])
     low, high, unit = plane(memory, LOW), plane(memory, HIGH), plane(memory, UNIT)
-    verdict, joint, worst, largest_change = AS_EXPECTED, 0, 0.0, 0.0
+    verdict, joint, worst, largest_change, shift, shifter = AS_EXPECTED, 0, 0.0, 0.0, 0.0, 0
     rests = memory[REST_TIME] > 0.0 and (memory[STALL] == FOLLOWING or memory[STALL] == WAITING)
     for j in range(int(memory[JOINTS])):
         change, output = _read(memory, j, measured[j]), plane(memory, OUTPUT)[j]
         largest_change = max(largest_change, abs(change) / unit[j])
         low[j] = min(output, low[j] + (output - low[j]) * forgotten)
         high[j] = max(output, high[j] + (output - high[j]) * forgotten)
-        outside, tolerance = excursion(memory, j), plane(memory, TOLERANCE)[j]
-        away = change if outside > 0.0 else -change if outside < 0.0 else 0.0
-        nudged = memory[REST_TIME] > _SETTLING and away > (_NUDGE + noise) * unit[j]
-        if abs(outside) > tolerance or nudged:
-            moved = away > (0.0 if rests else tolerance)
+        outside = excursion(memory, j)
+        tolerance = plane(memory, TOLERANCE)[j] + min(memory[JITTER], _NUDGE) * unit[j]
+        if abs(outside) > tolerance:
+            moved = (change if outside > 0.0 else -change) > (0.0 if rests else tolerance)
             verdict = max(verdict, ELSEWHERE if moved else BEHIND)
             if abs(outside) > worst * tolerance:
                 joint, worst = j, abs(outside) / tolerance
+        gap = _offset(memory, j) - plane(memory, SAG)[j]
+        if abs(gap) > shift * unit[j] and (memory[WARY] or gap * outside > 0.0):
+            shift, shifter = abs(gap) / unit[j], j
     if memory[STALL] == WAITING and largest_change > noise + 1e-7:
         memory[STALL] = FOLLOWING
     memory[NOISE] = max(largest_change, memory[NOISE] * _NOISE_TIME / (_NOISE_TIME + dt))
     memory[HEARD] = 1.0
-    return _second_look(memory, verdict, worst), joint
+    shifted, starts = shift > _NUDGE + 3.0 * memory[JITTER], active and not memory[WAS_ACTIVE]
+    memory[JITTER] *= _JITTER_TIME / (_JITTER_TIME + dt)
+    memory[WAS_ACTIVE] = active
+    if memory[REST_TIME] > 0.0:
+        verdict = _at_rest(memory, verdict, worst, shifted, starts)
+    if verdict == ELSEWHERE or (memory[WARY] and worst > 1.0):
+        memory[WARY] = max(memory[PATIENCE], _SETTLING) + _SETTLING
+    else:
+        memory[WARY] = max(memory[WARY] - dt, 0.0)
+    return verdict, joint if worst > 1.0 else shifter

@@ -51,11 +51,12 @@ UNREST = 105  # how often the loose motion has turned round, fading over a secon
 
 # State that outlasts a move by something else.
 HEARD = 106  # whether READING is set
-CHASES = 107  # how many times in a row the output has been set to the readings
-FOLLOWED = 108  # s since a reading was last out of tolerance
-SETTLED = 109  # how far out it was, in tolerances, once a sagging arm would have settled
-MODEL = 110  # where the packed model begins
-HEADER = 111
+WARY = 107  # s left in which the arm may be sagging from the readings that the output was set to
+PATIENCE = 108  # s that it gets to settle then
+JITTER = 109  # the largest recent change of a reading that undid the one before
+WAS_ACTIVE = 110  # whether the last command was not zero
+MODEL = 111  # where the packed model begins
+HEADER = 112
 FOLLOWING, BRAKING, RETURNING, WAITING = range(4)
 
 # Planes, in radians or metres.
@@ -66,8 +67,10 @@ READING = 11  # with whole turns added where it wrapped
 TURNS = 12  # what was added
 LOW, HIGH = 13, 14  # the range of recent outputs, where a lagging arm may be
 GOAL = 15  # where the output returns to after a stall
-LOOSE = 16  # dimensionless: the recent loose motion at a singularity
-PLANES = 17
+SAG = 16  # the reading less the output, as the arm last settled
+CHANGE = 17  # the last change of the reading that was not 0
+LOOSE = 18  # dimensionless: the recent loose motion at a singularity
+PLANES = 19
 
 # Commands.
 TWIST, POSE, JOG, BLIND = range(4)  # BLIND is a twist with no readings

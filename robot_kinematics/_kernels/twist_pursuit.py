@@ -141,9 +141,8 @@ def _pace(
     kept = _BACKLOG * lead_for(gentle, braking, delay, dt) + _SLACK * gentle
     if kept < 1.0 and status == OK:
         status = TOOL_SPEED_LIMIT if gentle == capped else ACCELERATION_LIMIT + STATUSES * hardest
-    if blocked or rate < gentle:
+    if rate < free and (blocked or rate < gentle):
         kept = min(kept, lead_for(rate, braking, delay, dt))
-    if rate < min(free, gentle):
         hindered = status % STATUSES == SINGULARITY and reason % STATUSES == ACCELERATION_LIMIT
         status = status if hindered else reason
     if kept < 1.0:  # Where d is not proportional to e, all at once would overshoot and ring.

@@ -26,7 +26,6 @@ from .twist_layout import (
     BAD_INPUT,
     BLIND,
     BRAKING,
-    CHASES,
     COLLISION,
     FOLLOWING,
     GOAL,
@@ -55,6 +54,7 @@ from .twist_layout import (
     TWIST,
     UNIT,
     WAITING,
+    WARY,
     Q,
     plane,
 )
@@ -199,10 +199,10 @@ def step(kept: np.ndarray, kind: int, q: Any, given: Any, rows: np.ndarray) -> i
     if not active:
         command = zero
 
-    verdict, joint = (AS_EXPECTED, 0) if kind == BLIND else watch(memory, measured)
+    verdict, joint = (AS_EXPECTED, 0) if kind == BLIND else watch(memory, measured, active)
     if not memory[STARTED]:
         start_at(memory, plane(memory, READING))
-        memory[CHASES] = 0.0
+        memory[WARY] = 0.0
     elif verdict in (ELSEWHERE, SAGGING):
         if verdict == ELSEWHERE:
             start_at(memory, plane(memory, READING))
