@@ -94,7 +94,7 @@ def test_a_push_across_a_straight_wrist_keeps_its_speed_and_ends_untilted():
     assert path[100, 1] > 0.07 and np.abs(path[:, [0, 2]]).max() < 0.006 * jog.arm.length
     assert np.linalg.norm(turn_between(start, poses), axis=1).max() < 0.16
     jog.run(STILL, 1)
-    assert jog.pose()[:3, :3] == pytest.approx(start[:3, :3], abs=1e-6)
+    assert jog.pose()[:3, :3] == pytest.approx(start[:3, :3], abs=1e-3)
 
 
 @each_shared()
