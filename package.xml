@@ -40,6 +40,7 @@
   <exec_depend>xacro</exec_depend>
 
   <test_depend>python3-pytest</test_depend>
+  <test_depend>teleop_twist_keyboard</test_depend>
   <test_depend>tf_transformations</test_depend>
 
   <export>

@@ -53,3 +53,19 @@ def test_keys_move_the_tool_and_a_joint_and_the_terminal_is_restored(graph):
 def test_without_a_terminal_it_says_so():
     result = subprocess.run(COMMAND, stdin=subprocess.DEVNULL, capture_output=True, text=True)
     assert result.returncode == 2 and "needs a terminal" in result.stderr
+
+
+def test_the_stock_keyboard_node_moves_the_tool_at_the_capped_speed(graph):
+    pytest.importorskip("teleop_twist_keyboard")
+    rig = Rig(graph)
+    keyboard, terminal = pty.openpty()
+    remaps = ["-r", f"__ns:={graph.namespace}", "-r", "cmd_vel:=twist_controller/cmd_vel"]
+    command = [sys.executable, "-m", "teleop_twist_keyboard", "--ros-args", *remaps]
+    graph.processes.append(subprocess.Popen(command, stdin=terminal, stdout=subprocess.DEVNULL))
+    repeat = graph.node.create_timer(0.03, lambda: os.write(keyboard, b","))
+    rig.wait_for("TOOL_SPEED_LIMIT")
+    rig.travel(0.03)
+    repeat.cancel()
+    rig.wait_until_quiet()
+    x, y, z = rig.shift()
+    assert x < -0.03 and np.hypot(y, z) < 0.002
