@@ -6,6 +6,7 @@ import rclpy
 from geometry_msgs.msg import PoseStamped
 from rclpy.executors import ExternalShutdownException
 from rclpy.qos import qos_profile_sensor_data
+from robot_kinematics_interfaces.srv import SolveIK
 from sensor_msgs.msg import JointState
 from std_srvs.srv import Trigger
 
@@ -21,5 +22,6 @@ if __name__ == "__main__":
 
     node.create_subscription(JointState, "joint_states", echo, qos_profile_sensor_data)
     node.create_service(Trigger, "call", lambda request, response: response)
+    node.create_service(SolveIK, "solve_ik", lambda request, response: response)
     with contextlib.suppress(KeyboardInterrupt, ExternalShutdownException):
         rclpy.spin(node)

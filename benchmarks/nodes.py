@@ -69,7 +69,7 @@ def measure(trips):
 def service_trip(graph, kind, name, request):
     """A function that calls a service and waits for the answer."""
     answer = graph.call(kind, name, request)
-    assert kind is Trigger or answer.success, answer.message
+    assert name.startswith("echo") or answer.success, answer.message
     client = graph.node.create_client(kind, name)
     graph.wait(client.service_is_ready)
 
@@ -101,6 +101,11 @@ def service_trips(graph, echo):
     state = JointState(name=list(ARM.joint_names), position=q.tolist())
     target = PoseStamped()
     write_pose(rk.forward_kinematics(ARM, q + 0.1), target.pose)
+    request = srv.SolveIK.Request(target=target, seed=state)
+    yield (
+        "empty node, with solve_ik's request",
+        (echo, service_trip(graph, srv.SolveIK, "echo/solve_ik", request)),
+    )
     for name, kind, fields in (
         ("solve_ik", srv.SolveIK, {"target": target, "seed": state}),
         (
