@@ -20,7 +20,7 @@ from .resultant import determinant
 _SAMPLES = 24  # the seven to spare show how much is noise
 _WINDOWS = 6
 _ALL = 1.0, -1.0, 2.0
-_ABOVE_NOISE = 1e3  # so that a root is known to far better than its distance from the next
+_ABOVE_NOISE = 1e2  # so that a root is known to far better than its distance from the next
 _NEAR = 0.006  # a complex pair this near the real line may be a double root that rounding split
 _SHORT = 0.05  # on a longer arc, a wider pair can look as near
 _APART = 2e-5  # nearer roots may be one continuum, split by rounding
