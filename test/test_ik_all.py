@@ -155,7 +155,12 @@ def test_sets_agree_with_eaik(name):
 
 
 def test_sixteen_solutions():
-    assert assert_complete(shared_arm("fanuc_crx10ia_l"), 300, False).max() == 16
+    arm = shared_arm("fanuc_crx10ia_l")
+    assert assert_complete(arm, 300, False).max() <= 16
+    target = rk.forward_kinematics(arm, [0.49, 0.64, 4.36, -2.84, -0.0, 1.62])
+    rows = rk.solve_ik_all(arm, target, False)
+    assert_sound(arm, rows, target)
+    assert len(rows) == 16
 
 
 @pytest.mark.parametrize("seed", [1, 2])
