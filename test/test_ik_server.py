@@ -115,6 +115,11 @@ def test_all_solutions(graph, ask):
     clear = ask("solve_ik_all", targets=pose_array([HOME]))
     assert clear.success and 0 < clear.counts[0] < 8 and "collide" in clear.message
     assert_allclose(clear.positions[:6], Q)
+    poses = [HOME @ rk.transform(rpy=(0.3 * k, 0, 0)) for k in range(12)]
+    together = ask("solve_ik_all", targets=pose_array(poses))
+    alone = [ask("solve_ik_all", targets=pose_array([T])) for T in poses]
+    assert list(together.counts) == [answer.counts[0] for answer in alone]
+    assert_allclose(together.positions, np.concatenate([answer.positions for answer in alone]))
     many = ask(
         "solve_ik_all", targets=pose_array([HOME] * 1000), turns=True, ignore_collisions=True
     )
@@ -169,6 +174,7 @@ def test_bad_requests_are_refused_and_the_next_one_is_answered(graph, ask):
     good, nan, flat = stamped(HOME), stamped(HOME), stamped(HOME)
     nan.pose.position.x, flat.pose.orientation.w = math.nan, 5.0
     spins = pose_array([HOME @ rk.transform(rpy=(0, 0, 3 * (k % 2))) for k in range(300)])
+    crowd = PoseArray(poses=[Pose()] * (MAX_TARGETS + 1))
     for service, fields, words in [
         ("solve_ik", {"target": nan}, "nan"),
         ("solve_ik", {"target": flat}, "length 1"),
@@ -181,7 +187,7 @@ def test_bad_requests_are_refused_and_the_next_one_is_answered(graph, ask):
         ("solve_ik", {"target": good, "options": {"timeout": math.nan}}, "timeout"),
         ("solve_ik", {"target": good, "options": {"frame": "base_link"}}, "no joint moves"),
         ("solve_ik_batch", {}, "0 poses"),
-        ("solve_ik_batch", {"targets": PoseArray(poses=[Pose()] * (MAX_TARGETS + 1))}, "1 to"),
+        ("solve_ik_batch", {"targets": crowd, "seed": state(Q)}, "1 to"),
         ("solve_ik_batch", {"targets": PoseArray(poses=[good.pose, flat.pose])}, "pose 1"),
         ("solve_path", {"waypoints": spins}, "in parts"),
         ("solve_path", {"waypoints": pose_array([HOME]), "speed_scale": -1.0}, "speed_scale"),

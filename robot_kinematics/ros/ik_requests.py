@@ -3,15 +3,13 @@
 import math
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from .._kernels.layout import LARGEST
 from ..arrays import Array
 from ..errors import KinematicsError, unknown_name
 from ..model import Arm
 from .arm_node import SILENCE
 from .joint_states import MAX_NAMES
-from .messages import read_pose
+from .messages import read_pose, read_poses
 
 if TYPE_CHECKING:
     from .ik_server import IKServer
@@ -93,12 +91,15 @@ def read_targets(node: "IKServer", targets: Any, most: int) -> Array:
     """A PoseArray as T_base_target, (count, 4, 4)."""
     if not 0 < len(targets.poses) <= most:
         raise KinematicsError(f"the request has {len(targets.poses)} poses; give 1 to {most}")
-    poses = np.empty((len(targets.poses), 4, 4))
-    for index, pose in enumerate(targets.poses):
-        try:
-            poses[index] = read_pose(pose)
-        except KinematicsError as error:
-            raise KinematicsError(f"pose {index}: {error}") from None
+    try:
+        poses = read_poses(targets.poses)
+    except KinematicsError:
+        for index, pose in enumerate(targets.poses):
+            try:
+                read_pose(pose)
+            except KinematicsError as error:
+                raise KinematicsError(f"pose {index}: {error}") from None
+        raise
     return in_base(node, targets.header.frame_id, poses)
 
 

@@ -5,6 +5,7 @@ import time
 from typing import Any
 
 import numpy as np
+from geometry_msgs.msg import Pose
 from trajectory_msgs.msg import JointTrajectoryPoint
 
 from ..errors import KinematicsError
@@ -21,7 +22,7 @@ from .arm_node import ArmNode
 from .base_node import Port
 from .collision_checking import CollisionChecking
 from .ik_requests import RequestState, in_base, read_options, read_targets
-from .messages import doubles, read_pose, write_pose
+from .messages import doubles, read_pose, read_poses, write_pose
 from .moveit_services import MoveItServices
 from .parameters import Parameter
 from .running import run
@@ -83,6 +84,7 @@ class IKServer(ArmNode):
         q = np.mean(sampling_range(arm), axis=0)
         T = forward_kinematics(arm, q)
         ik_method(arm)
+        read_poses([write_pose(T, Pose())])
         ik_branches(arm, T)
         solve_ik(arm, T)
         solve_ik(arm, T, q + 2)
@@ -132,21 +134,30 @@ class IKServer(ArmNode):
         arm, avoidance = state.arm_for(frame), state.avoidance(not request.ignore_collisions)
         targets = read_targets(self, request.targets, MAX_TARGETS_FOR_ALL)
         options = {"position_only": request.position_only, "turns": request.turns}
-        deadline = time.monotonic() + self.settings["max_request_time"]
-        colliding = 0
-        for done, T in enumerate(targets):
-            if time.monotonic() > deadline or len(response.singular) > MAX_SOLUTIONS:
+        start, allowed = time.monotonic(), self.settings["max_request_time"]
+        colliding, size = 0, 1
+        while (done := len(response.counts)) < len(targets):
+            used = max((time.monotonic() - start) / allowed, len(response.singular) / MAX_SOLUTIONS)
+            if used > 1:
                 raise KinematicsError(
                     f"only {done} of {len(targets)} poses fit in max_request_time and "
                     f"{MAX_SOLUTIONS} solutions; ask for fewer at a time"
                 )
-            q, _, singular = ik_branches(
-                arm, T, not request.ignore_limits, seed=state.q, frame=frame, **options
+            size *= 2 if done and used < 0.1 else 1  # Batches grow while they are cheap.
+            q, counts, singular = ik_branches(
+                arm,
+                targets[done : done + size],
+                not request.ignore_limits,
+                seed=state.q,
+                frame=frame,
+                **options,
             )
             if avoidance:
                 clear = ~avoidance["collisions"].in_collision(q, avoidance["collision_margin"])
+                owners = np.repeat(np.arange(len(counts)), counts)
+                counts = np.bincount(owners[clear], minlength=len(counts))
                 q, singular, colliding = q[clear], singular[clear], colliding + (~clear).sum()
-            response.counts.append(len(q))
+            response.counts.extend(counts.tolist())
             response.positions.extend(doubles(q))
             response.singular.extend(singular.tolist())
         response.success, response.joint_names = all(response.counts), arm.joint_names

@@ -1,11 +1,14 @@
 """Converts between arrays and the standard messages. Reading checks the numbers."""
 
 from array import array
+from collections.abc import Sequence
 
+import numpy as np
 from geometry_msgs.msg import Pose, Twist
 from std_msgs.msg import Float64MultiArray, MultiArrayDimension
 
 from ..arrays import Array, checked
+from ..orientation import rotation_from_quaternion, transform_from_rotation
 from ..spatial import from_pose, to_pose
 
 
@@ -17,6 +20,12 @@ def doubles(values: Array) -> "array[float]":
 def read_pose(pose: Pose) -> Array:
     p, r = pose.position, pose.orientation
     return from_pose((p.x, p.y, p.z), (r.x, r.y, r.z, r.w))
+
+
+def read_poses(poses: Sequence[Pose]) -> Array:
+    parts = [(pose.position, pose.orientation) for pose in poses]
+    rows = np.array([(p.x, p.y, p.z, r.x, r.y, r.z, r.w) for p, r in parts])
+    return transform_from_rotation(rotation_from_quaternion(rows[:, 3:]), rows[:, :3])
 
 
 def write_pose(T: Array, pose: Pose) -> Pose:
