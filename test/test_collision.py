@@ -10,11 +10,9 @@ from mesh_arms import FILES, Pinocchio, mesh_model, paths
 from scipy.spatial import ConvexHull
 
 import robot_kinematics as rk
-from robot_kinematics._kernels.compiler import COMPILED
 from robot_kinematics.collision.solids import CORNERS, mesh_pieces
 
 pytest.importorskip("coal")
-on_meshes = pytest.mark.skipif(not COMPILED, reason="too slow without Numba")
 
 READY = [0.0, -1.2, 1.6, -2.0, -1.57, 0.0]
 CELL = {
@@ -66,7 +64,6 @@ FORK = (
 )
 
 
-@on_meshes
 @pytest.mark.parametrize("srdf", [False, True])
 @pytest.mark.parametrize("name", FILES)
 def test_meshes_agree_with_pinocchio(name, srdf):
@@ -82,7 +79,6 @@ def test_meshes_agree_with_pinocchio(name, srdf):
     assert all(model.nearest(q, 1).distances[0] <= d + 1e-5 for q, d in zip(free, expected))
 
 
-@on_meshes
 def test_srdf_and_adjacent_pairs_are_skipped():
     pairs, fewer = (set(mesh_model("panda", srdf).pairs) for srdf in (False, True))
     assert ("panda_link5", "panda_link7") in pairs - fewer

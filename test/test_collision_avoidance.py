@@ -2,14 +2,13 @@
 
 import numpy as np
 import pytest
-from arms import random_states
+from arms import many, random_states
 from jogging import PANDA_READY, UR_READY, Jog, X, Z, random_twists
 
 import robot_kinematics as rk
 from robot_kinematics._kernels.compiler import COMPILED
 
 pytest.importorskip("coal")
-pytestmark = pytest.mark.skipif(not COMPILED, reason="too slow without Numba")
 
 CELL = {"floor": 0.0, "boxes": {"crate": {"size": [0.3, 0.3, 0.25], "xyz": [0.55, -0.35, 0.125]}}}
 
@@ -19,6 +18,7 @@ def jog_among(obstacles, name="ur5e", start=UR_READY, **settings):
     return Jog(model.arm, start, collisions=model, **settings), model
 
 
+@pytest.mark.skipif(not COMPILED, reason="without Numba, meeting the obstacles takes minutes")
 @pytest.mark.parametrize(("name", "start"), [("ur5e", UR_READY), ("panda", PANDA_READY)])
 def test_random_twists_never_touch(name, start):
     jog, model = jog_among(CELL, name, start)
@@ -54,7 +54,10 @@ def test_the_tool_stays_in_its_box():
 
 def test_ik_finds_a_free_branch_or_blames_the_collision():
     arm = rk.load("ur5e")
-    model, states = rk.load_collision_model(None, arm, obstacles=CELL), random_states(arm, 300)
+    model, states = (
+        rk.load_collision_model(None, arm, obstacles=CELL),
+        random_states(arm, many(300, 20)),
+    )
     targets = rk.forward_kinematics(arm, states[~model.in_collision(states, 0.02)])
     result = rk.solve_ik(arm, targets, UR_READY, collisions=model)
     assert np.all(result.success) and not model.in_collision(result.q).any()
