@@ -22,7 +22,7 @@ from .workspace import FLAT, Workspace
 
 ORIENTATIONS = 100  #: how many a point must take to count as dexterous
 _PROBES = 4000
-_QUICK, _THOROUGH = 16, 192  # starts for one target; a miss costs them all
+_QUICK, _THOROUGH = 32, 192  # starts for one target; a miss costs them all
 _SHARED = 40  # the orientations that a slice tries at every point
 _STRIDE = 37  # through the orientations, so that one lands far from the last
 _GRAIN = 50
