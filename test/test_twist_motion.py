@@ -79,6 +79,16 @@ def test_the_tools_speed_is_capped_without_a_change_of_direction():
     assert shift == pytest.approx(5 * turn[2] * np.array([0, 1, 1]), abs=1e-4)
 
 
+def test_a_reversal_at_the_cap_does_not_lengthen_the_next_stop():
+    distances = []
+    for strokes in ([Y], [-Y, Y]):
+        jog = Jog("ur5e", UR_READY)
+        for twist in strokes:
+            jog.run(0.5 * twist, 0.6)
+        distances.append(np.ptp(jog.position(jog.run(STILL, 1))[:, 1]))
+    assert distances[1] < 1.3 * distances[0] < 0.025
+
+
 def test_a_joints_speed_limit_slows_the_whole_motion_along_its_line():
     jog = Jog("ur5e", UR_READY, max_velocity={"elbow_joint": 0.1})
     path = jog.position(jog.run(-0.2 * X, 2)) - jog.position(UR_READY)

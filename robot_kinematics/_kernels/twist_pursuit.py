@@ -77,6 +77,7 @@ from .twist_yielding import owes, repay
 from .vectors import (
     IDENTITY,
     ZERO,
+    Vector,
     add,
     add_scaled,
     cross,
@@ -112,6 +113,13 @@ def _bodies_needed(model: Pointer, memory: Pointer) -> int:
 
 
 @inline
+def _tip_ratio(memory: Pointer, twist: Pointer, lever: Vector, length: float) -> float:
+    """The tip's speed over its cap, for a twist at the point that is `lever` from the tip."""
+    w = load_vector(twist, 3)
+    return speed_ratio(memory, add_scaled(load_vector(twist, 0), cross(lever, w), 1.0 / length), w)
+
+
+@inline
 def _pace(
     memory: Pointer,
     obstacles: Obstacles,
@@ -138,7 +146,9 @@ def _pace(
         speed = abs(inner(lead.motion, direction, 6))
     gentle = min(capped, memory[SPEED] / (speed + 1e-100), 1.0 / dt)
     blocked = is_blocked(reason)
-    kept = _BACKLOG * lead_for(gentle, braking, delay, dt) + _SLACK * gentle
+    kept = lead_for(gentle, braking, delay, dt)
+    # At the cap the tool cannot catch up, so a backlog would only lengthen its stop.
+    kept = 1.2 * kept if status == TOOL_SPEED_LIMIT else _BACKLOG * kept + _SLACK * gentle
     if kept < 1.0 and status == OK:
         status = TOOL_SPEED_LIMIT if gentle == capped else ACCELERATION_LIMIT + STATUSES * hardest
     if rate < free and (blocked or rate < gentle):
@@ -229,9 +239,7 @@ def pursue(
     tool_motion(chain, d, motion, curvature)
     solve(task, curvature, threshold, bend_of_d)
     if inner(d, d, n) > 1e-20:
-        w = load_vector(motion, 3)
-        at_tip = add_scaled(load_vector(motion, 0), cross(lever, w), 1.0 / length)
-        capped = 1.0 / (speed_ratio(memory, at_tip, w) + 1e-100)
+        capped = 1.0 / (_tip_ratio(memory, motion, lever, length) + 1e-100)
         keep_controlled(task, motion)
         lead = _Lead(kind, e, direction, d, motion, least)
         rate, kept, status = _pace(memory, obstacles, lead, capped, bend, bend_of_d, status)
@@ -250,7 +258,15 @@ def pursue(
         velocity[j] = rate * (d[j] - 0.5 * rate * dt * bend_of_d[j]) * unit[j]
         bend[j] = qd[j] - bend[j] * dt * unit[j]
     approach(memory, velocity, bend)
-    if needs_braking(memory, velocity):  # A change of course comes too late, so stop on this one.
+    late = needs_braking(memory, velocity)
+    if least < threshold and not late:  # Here a change of course can also speed the tool up.
+        for j in range(n):
+            d[j] = velocity[j] / unit[j]
+        tool_motion(chain, d, motion, curvature)
+        if _tip_ratio(memory, motion, lever, length) > 1.01:
+            late = True
+            assign(bend, qd, 1.0, n)
+    if late:  # The change of course comes too late, so stop on this one.
         clear(velocity, n)
         approach(memory, velocity, bend)
     return status

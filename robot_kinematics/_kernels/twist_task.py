@@ -5,6 +5,7 @@ A_i, so that J^+ e = sum_i A_i (X_i . e) / |A_i|^2. Gram-Schmidt gives that chea
 singularity the SVD does, and then X_i = u_i and A_i = s_i v_i.
 """
 
+import math
 from typing import NamedTuple
 
 from .compiler import inline, kernel
@@ -65,7 +66,22 @@ def _gram_schmidt(chain: Chain, task: Task, count: int) -> float:
 
 
 @kernel
-def _keep_best(chain: Chain, task: Task, chosen: int, count: int, kept: int) -> None:
+def _singular_vectors(chain: Chain, task: Task, count: int) -> float:
+    """Factor the first `count` rows of X J, for orthonormal X. Returns the least of the squares."""
+    _rows_times_jacobian(chain, task.X, count, task.A)
+    orthogonalise_rows(task.A, task.dof, task.X, 6, _SVD_ERROR)
+    least = math.inf
+    for i in range(count):
+        a = at(task.A, i * task.dof)
+        task.squares[i] = inner(a, a, task.dof) + 1e-24
+        least = min(least, task.squares[i])
+    return least
+
+
+@kernel
+def _keep_best(
+    chain: Chain, task: Task, threshold: float, chosen: int, count: int, kept: int
+) -> None:
     """Of the `count` rows of B after the `chosen` ones, keep the `kept` combinations in which the
     arm moves best without disturbing the chosen ones."""
     n = task.dof
@@ -73,11 +89,14 @@ def _keep_best(chain: Chain, task: Task, chosen: int, count: int, kept: int) -> 
     clear(rows, 36)
     assign(rows, at(task.B, 6 * chosen), 1.0, 6 * count)
     _rows_times_jacobian(chain, rows, count, motions)
-    _gram_schmidt(chain, task, chosen)
-    for i in range(count):
-        for k in range(chosen):
-            a, motion = at(task.A, k * n), at(motions, i * n)
-            add_to(motion, a, (_TIE_BREAK - 1.0) * inner(a, motion, n) / task.squares[k], n)
+    if _gram_schmidt(chain, task, chosen) * threshold * threshold >= 1.0:
+        assign(task.X, task.B, 1.0, 36)
+        _singular_vectors(chain, task, chosen)
+    for k in range(chosen):  # A direction that is being lost turns too fast to choose others by.
+        a, share = at(task.A, k * n), faded_share(task.squares[k], threshold) * (1.0 - _TIE_BREAK)
+        for i in range(count):
+            motion = at(motions, i * n)
+            add_to(motion, a, -share * inner(a, motion, n) / task.squares[k], n)
     orthogonalise_rows(motions, n, rows, 6, EXACT)
     for i in range(count):
         sizes[i] = 1e-30 + inner(at(motions, i * n), at(motions, i * n), n)
@@ -100,19 +119,14 @@ def factor_task(memory: Pointer, chain: Chain, axes: Rotation, task: Task) -> fl
                 set_axis(at(task.B, 6 * (chosen + count)), axes, axis)
                 count += 1
         if kept < count:
-            _keep_best(chain, task, chosen, count, kept)
+            _keep_best(chain, task, memory[THRESHOLD], chosen, count, kept)
         chosen += kept
     least = memory[THRESHOLD] ** 2
     if not memory[WAS_SINGULAR] and _gram_schmidt(chain, task, task.rank) * least < 1.0:
         return memory[THRESHOLD]
     warm = memory[WAS_SINGULAR] != 0.0 and task.rank == 6
     assign(task.X, at(memory, LEFT_VECTORS) if warm else task.B, 1.0, 36)
-    _rows_times_jacobian(chain, task.X, task.rank, task.A)
-    orthogonalise_rows(task.A, task.dof, task.X, 6, _SVD_ERROR)
-    for i in range(task.rank):
-        a = at(task.A, i * task.dof)
-        task.squares[i] = inner(a, a, task.dof) + 1e-24
-        least = min(least, task.squares[i])
+    least = _singular_vectors(chain, task, task.rank)
     assign(at(memory, LEFT_VECTORS), task.X, 1.0, 36)
     memory[WAS_SINGULAR] = least < memory[THRESHOLD] ** 2 and task.rank == 6
     return min(sqrt(least), memory[THRESHOLD])
