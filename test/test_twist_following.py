@@ -74,6 +74,13 @@ def test_after_a_move_by_something_else_it_starts_from_the_measured_joints(shift
     assert jog.last.status is S.OK
 
 
+def test_moves_to_and_fro_are_not_taken_for_noise():
+    controller = rk.TwistController(rk.load("ur5e"))
+    for shift in (0.0, 0.5, 0.0, 0.05, 0.0, 0.01):
+        steps = [controller.step(UR_READY + shift, STILL) for _ in range(200)]
+        assert np.array_equal(steps[0].q, UR_READY + shift)
+
+
 def test_a_reset_in_mid_motion_starts_at_rest_from_the_readings():
     jog = Jog("ur5e", UR_READY)
     jog.run(0.2 * Y, 0.5)

@@ -74,9 +74,9 @@ def _read(memory: Pointer, j: int, measured: float) -> float:
         change -= turn
     reading[j] = measured + turns[j]
     before = plane(memory, CHANGE)[j]
-    if change * before < 0.0:
-        undone = min(abs(change), abs(before), plane(memory, TOLERANCE)[j])
-        memory[JITTER] = max(memory[JITTER], undone / plane(memory, UNIT)[j])
+    if change * before < 0.0 and abs(change - before) < plane(memory, TOLERANCE)[j]:
+        undone = min(abs(change), abs(before)) / plane(memory, UNIT)[j]
+        memory[JITTER] = max(memory[JITTER], undone)
     plane(memory, CHANGE)[j] = change if change else before
     return change
 
@@ -154,7 +154,9 @@ def watch(memory: Pointer, measured: Pointer, active: bool) -> tuple[int, int]:
         memory[STALL] = FOLLOWING
     memory[NOISE] = max(largest_change, memory[NOISE] * _NOISE_TIME / (_NOISE_TIME + dt))
     memory[HEARD] = 1.0
-    shifted, starts = shift > _NUDGE + 3.0 * memory[JITTER], active and not memory[WAS_ACTIVE]
+    widest = plane(memory, TOLERANCE)[shifter] / unit[shifter]
+    shifted = shift > min(_NUDGE + 3.0 * memory[JITTER], widest)
+    starts = active and not memory[WAS_ACTIVE]
     memory[JITTER] *= _JITTER_TIME / (_JITTER_TIME + dt)
     memory[WAS_ACTIVE] = active
     if memory[REST_TIME] > 0.0:
