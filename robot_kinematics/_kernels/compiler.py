@@ -6,6 +6,7 @@ scratch space from `primitives.stack` and write into arrays that the caller made
 """
 
 import functools
+import gc
 import hashlib
 import logging
 import os
@@ -81,7 +82,13 @@ class Entry:
             self.dispatcher = jit(self.function)
         finally:
             config.CACHE_DIR = theirs
-        return self.dispatcher.compile(f"({self._signature},)")
+        collects = gc.isenabled()
+        gc.disable()  # Searching Numba's many objects for cycles would be a fifth of the time.
+        try:
+            return self.dispatcher.compile(f"({self._signature},)")
+        finally:
+            if collects:
+                gc.enable()
 
 
 def entry(signature: str, nogil: bool = False) -> Callable[[Callable[..., Any]], Entry]:
