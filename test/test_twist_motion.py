@@ -146,6 +146,7 @@ def test_closed_paths_close(arm, q0, settings):
 
 @each_shared(lambda entry: entry["name"] in ("ur5e", "piper", "baxter", "fanuc_crx10ia_l"))
 @pytest.mark.parametrize("acceleration", [1, 4])
+@sweep
 def test_strokes_back_and_forth_return_exactly_or_the_status_says_why_not(name, acceleration):
     arm, rng, closed = shared_arm(name), np.random.default_rng(0), 0
     for q0 in random_states(arm, 10):

@@ -98,6 +98,7 @@ def test_a_push_across_a_straight_wrist_keeps_its_speed_and_ends_untilted():
 
 
 @each_shared()
+@sweep
 def test_pushes_from_singular_starts_neither_shake_the_arm_nor_tilt_the_tool(name):
     arm = shared_arm(name)
     for seed in range(8):

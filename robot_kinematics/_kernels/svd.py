@@ -35,7 +35,7 @@ def orthogonalise_rows(J: Pointer, columns: int, X: Pointer, x_columns: int, err
     The singular values are then the lengths of J's rows, in no order. The cosine between any two
     is at most about `error`.
     """
-    squares = stack(J[0], 6)
+    squares = stack(row_dot(J, J, 6 * columns), 6)  # Without Numba, J[0] may be a plain 0.
     for _ in range(_MAX_SWEEPS):
         for i in range(6):
             squares[i] = row_dot(at(J, i * columns), at(J, i * columns), columns)
