@@ -33,6 +33,7 @@ from .twist_layout import (
     IDLE,
     JOG,
     JOINTS,
+    KICK,
     MODEL,
     MOVED,
     NOT_FOLLOWING,
@@ -53,6 +54,7 @@ from .twist_layout import (
     TOOL_SPEED_LIMIT,
     TWIST,
     UNIT,
+    UNREST,
     WAITING,
     WARY,
     Q,
@@ -167,7 +169,7 @@ def _steer(
         memory[TIME_LEFT] = max(memory[TIME_LEFT] - memory[PERIOD], 0.0)
     if memory[TIME_LEFT] > 0.0:
         return pursue(model, memory, kind, command, obstacles, velocity)
-    memory[HAS_TARGET] = 0.0
+    memory[HAS_TARGET] = memory[KICK] = memory[UNREST] = 0.0
     clear(velocity, int(model[DOF]))
     _reach(memory, velocity)
     return OK
