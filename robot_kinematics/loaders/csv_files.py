@@ -53,16 +53,16 @@ def read_columns(
     with open_csv(path) as file:
         size, done = os.fstat(file.fileno()).st_size, 0
         table = _Table(file, required, optional, gaps)
-        blocks: list[list[Array]] = [[] for _ in table.names]
+        columns = [bytearray() for _ in table.names]  # Many small blocks would never be given back.
         while text := file.read(_BLOCK):
             if max(size, done := done + len(text)) > limit:
                 raise KinematicsError(f"it is over the limit of {limit // 2**20} MiB")
-            for parts, column in zip(blocks, table.numbers(text + _line(file)).T):
-                parts.append(column.copy())
+            for column, part in zip(columns, table.numbers(text + _line(file)).T):
+                column.extend(part.tobytes())
             progress(done / max(size, done))
-        if not any(map(len, blocks[0])):
+        if not columns[0]:
             raise KinematicsError("there are no rows below the header")
-    return {name: np.concatenate(blocks.pop(0)) for name in table.names}
+    return {name: np.frombuffer(column) for name, column in zip(table.names, columns)}
 
 
 def to_csv(columns: Mapping[str, Array]) -> str:
