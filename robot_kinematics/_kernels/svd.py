@@ -23,7 +23,15 @@ def row_dot(a: Pointer, b: Pointer, count: int) -> Real:
 
 
 @inline
-def _turn_rows(a: Pointer, b: Pointer, count: int, sin: Real, cos: Real) -> None:
+def jacobi_turn(aa: Real, bb: Real, ab: Real) -> tuple[Real, Real]:
+    """The tangent and cosine of the least turn that makes [aa ab; ab bb] diagonal."""
+    gap = 0.5 * (bb - aa)
+    tan = if_less(gap, 0.0, -ab, ab) / (abs(gap) + sqrt(gap * gap + ab * ab) + 1e-150)
+    return tan, 1.0 / sqrt(1.0 + tan * tan)
+
+
+@inline
+def turn_rows(a: Pointer, b: Pointer, count: int, sin: Real, cos: Real) -> None:
     for k in range(count):
         a[k], b[k] = cos * a[k] - sin * b[k], sin * a[k] + cos * b[k]
 
@@ -49,12 +57,10 @@ def orthogonalise_rows(J: Pointer, columns: int, X: Pointer, x_columns: int, err
                 continue
             # Convergence is quadratic, so a sweep of small angles is the last that is needed.
             settled &= not any_less(error * aa * bb + noise * (aa + bb), ab * ab)
-            gap = 0.5 * (bb - aa)
-            tan = if_less(gap, 0.0, -ab, ab) / (abs(gap) + sqrt(gap * gap + ab * ab) + 1e-150)
-            cos = 1.0 / sqrt(1.0 + tan * tan)
+            tan, cos = jacobi_turn(aa, bb, ab)
             squares[i], squares[j] = abs(aa - tan * ab), abs(bb + tan * ab)
-            _turn_rows(a, b, columns, tan * cos, cos)
-            _turn_rows(at(X, i * x_columns), at(X, j * x_columns), x_columns, tan * cos, cos)
+            turn_rows(a, b, columns, tan * cos, cos)
+            turn_rows(at(X, i * x_columns), at(X, j * x_columns), x_columns, tan * cos, cos)
         if settled:
             break
 

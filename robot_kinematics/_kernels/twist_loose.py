@@ -14,8 +14,9 @@ from typing import NamedTuple
 
 from .compiler import inline, kernel
 from .primitives import Pointer, at, sqrt, stack
+from .svd import jacobi_turn, turn_rows
 from .twist_geometry import Chain, add_gradient, add_to, assign, clear, inner, largest_at
-from .twist_task import Task, faded_share, is_weak
+from .twist_task import Task, faded_gain, is_weak
 
 _DAMPING = 0.01
 _STANDOFF = 0.04  # rad from an edge
@@ -48,12 +49,9 @@ def _diagonalise(loose: Loose) -> None:
                 if abs(ab) < 1e-3 * _DAMPING**2:
                     continue
                 settled = loose.size == 2
-                gap = 0.5 * (inner(second, at(second, n), n) - inner(first, at(first, n), n))
-                tan = (ab if gap >= 0.0 else -ab) / (abs(gap) + sqrt(gap * gap + ab * ab))
-                cos = 1.0 / sqrt(1.0 + tan * tan)
-                for k in range(2 * n):
-                    x, y = cos * first[k], cos * second[k]
-                    first[k], second[k] = x - tan * y, tan * x + y
+                aa, bb = inner(first, at(first, n), n), inner(second, at(second, n), n)
+                tan, cos = jacobi_turn(aa, bb, ab)
+                turn_rows(first, second, 2 * n, tan * cos, cos)
         if settled:
             break
 
@@ -64,7 +62,7 @@ def loose_motions(chain: Chain, task: Task, threshold: float, x: Pointer, room: 
     n, size = task.dof, 0
     left, gains, W = stack(0.0, n), stack(0.0, 6), stack(0.0, 6 * n)
     for i in range(task.rank):
-        gains[i] = faded_share(task.squares[i], threshold) / task.squares[i]
+        gains[i] = faded_gain(task, i, threshold)
     for j in range(n):
         left[j] = 1.0
         for i in range(task.rank):

@@ -5,7 +5,7 @@ from .primitives import Pointer, at, sqrt, stack
 from .twist_geometry import Chain, add_gradient, add_to, clear, clip, inner
 from .twist_layout import LOWER, THRESHOLD, UNIT, UPPER, plane
 from .twist_limits import room_of
-from .twist_task import Task, faded_share, remove_tool_motion
+from .twist_task import Task, faded_gain, faded_share, remove_tool_motion
 
 _SHARE = 0.6  # the most spare motion, as a share of the motion that the task needs
 _DEXTERITY = 0.4  # the weight of log manipulability beside the limits' repulsion
@@ -34,7 +34,7 @@ def add_spare_motion(
         z[j] = 4.0 * (below * below - above * above)
     clear(inverse, 6 * n)
     for i in range(task.rank):  # The gradient of log sqrt(det(J J^T)) is the trace of J^+ dJ.
-        weight = _DEXTERITY * faded_share(task.squares[i], threshold) / task.squares[i]
+        weight = _DEXTERITY * faded_gain(task, i, threshold)
         for j in range(n):
             add_to(at(inverse, 6 * j), at(task.X, 6 * i), weight * task.A[i * n + j], 6)
     add_gradient(chain, inverse, z)

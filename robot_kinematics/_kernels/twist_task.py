@@ -144,12 +144,18 @@ def faded_share(square: float, threshold: float) -> float:
     return ramp(square, 0.16 * threshold * threshold, threshold * threshold) ** 2
 
 
+@inline
+def faded_gain(task: Task, i: int, threshold: float) -> float:
+    """1 / s_i^2, as far as the inverse keeps direction i."""
+    return faded_share(task.squares[i], threshold) / task.squares[i]
+
+
 @kernel
 def solve(task: Task, e: Pointer, threshold: float, x: Pointer) -> None:
     """x = J^+ e, with weak directions faded out."""
     clear(x, task.dof)
     for i in range(task.rank):
-        gain = faded_share(task.squares[i], threshold) / task.squares[i]
+        gain = faded_gain(task, i, threshold)
         add_to(x, at(task.A, i * task.dof), gain * inner(at(task.X, 6 * i), e, 6), task.dof)
 
 
