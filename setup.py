@@ -69,7 +69,7 @@ setup(
     license=MANIFEST.findtext("license"),
     python_requires=">=3.10",
     packages=find_packages(include=[NAME, f"{NAME}.*"]),
-    package_data={NAME: ["py.typed", "__init__.pyi", "loaders/arms/*.*", "ros/*.cmake"]},
+    package_data={NAME: ["py.typed", "__init__.pyi", "loaders/arms/*.*", "ros/core/*.cmake"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),

@@ -9,9 +9,9 @@ import sys
 import time
 
 import numpy as np
-from arms import random_states
-from jogging import PANDA_READY, UR_READY, random_twists
-from mesh_arms import FILES, Pinocchio, mesh_model, paths
+from support.arms import random_states
+from support.jogging import PANDA_READY, UR_READY, random_twists
+from support.mesh_arms import FILES, Pinocchio, mesh_model, paths
 
 import robot_kinematics as rk
 from robot_kinematics.ros.environment import isolate
@@ -88,10 +88,10 @@ def node_rate(name, seconds=5):
     """The twist_controller process at 500 Hz, pushed down onto the floor and along it."""
     import rclpy
     from geometry_msgs.msg import Twist
-    from graph import Graph
     from std_msgs.msg import Float64MultiArray
+    from support.graph import Graph
 
-    from robot_kinematics.ros.qos import sensor
+    from robot_kinematics.ros.core.qos import sensor
 
     from .nodes import cpu_seconds
 

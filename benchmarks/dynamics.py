@@ -5,8 +5,8 @@ from functools import partial
 
 import numpy as np
 import pinocchio as pin
-from arms import random_states
-from test_torque_controller import WALL, Loop, swing
+from support.arms import random_states
+from support.torque_loop import WALL, Loop, swing
 
 import robot_kinematics as rk
 from robot_kinematics.ready_pose import ready_pose

@@ -13,9 +13,9 @@ from pathlib import Path
 import numpy as np
 import pinocchio as pin
 import transforms3d as t3d
-from arms import random_states
-from recordings import START, computed, loaded, write_csv
 from scipy.spatial.transform import Rotation
+from support.arms import random_states
+from support.recordings import START, computed, loaded, write_csv
 
 import robot_kinematics as rk
 

@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 
 import numpy as np
-from recordings import (
+from support.recordings import (
     CENTRE,
     MASS,
     START,

@@ -9,7 +9,7 @@ import time
 import tracemalloc
 
 import numpy as np
-from arms import INDEX, random_states, shared_arm, shared_path
+from support.arms import INDEX, random_states, shared_arm, shared_path
 
 import robot_kinematics as rk
 from robot_kinematics.joint_space import sampling_range

@@ -12,7 +12,7 @@ import os
 import time
 
 import numpy as np
-from arms import INDEX, random_arm, random_states, shared_arm
+from support.arms import INDEX, random_arm, random_states, shared_arm
 
 import robot_kinematics as rk
 

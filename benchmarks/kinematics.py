@@ -4,7 +4,7 @@ import os
 
 import numpy as np
 import pinocchio as pin
-from arms import random_states, random_urdf
+from support.arms import random_states, random_urdf
 
 import robot_kinematics as rk
 

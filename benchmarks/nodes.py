@@ -9,14 +9,14 @@ from pathlib import Path
 import numpy as np
 import rclpy
 from geometry_msgs.msg import PoseArray, PoseStamped
-from graph import Graph
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 from std_srvs.srv import Trigger
+from support.graph import Graph
 
 import robot_kinematics as rk
+from robot_kinematics.ros.core.messages import write_pose
 from robot_kinematics.ros.environment import isolate, use_interfaces
-from robot_kinematics.ros.messages import write_pose
 
 from .timing import print_table
 

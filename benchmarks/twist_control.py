@@ -3,9 +3,9 @@
 import time
 
 import numpy as np
-from jogging import PANDA_READY, RX, RY, RZ, STILL, UR_READY, X, Y
 from scipy.spatial import cKDTree
 from scipy.spatial.transform import Rotation
+from support.jogging import PANDA_READY, RX, RY, RZ, STILL, UR_READY, X, Y
 
 import robot_kinematics as rk
 

@@ -3,8 +3,8 @@
 import argparse
 import sys
 
-from arms import INDEX, random_states, shared_arm
-from jogging import Jog, random_twists
+from support.arms import INDEX, random_states, shared_arm
+from support.jogging import Jog, random_twists
 
 import robot_kinematics as rk
 

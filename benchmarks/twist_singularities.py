@@ -3,8 +3,8 @@
 import argparse
 
 import numpy as np
-from arms import INDEX, shared_arm
-from jogging import most_reversals_in_a_second, singular_trial, turn_between
+from support.arms import INDEX, shared_arm
+from support.jogging import most_reversals_in_a_second, singular_trial, turn_between
 
 import robot_kinematics as rk
 

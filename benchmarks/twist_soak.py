@@ -10,13 +10,13 @@ import numpy as np
 import rclpy
 from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import Twist
-from graph import Graph
-from jogging import UR_READY
 from std_msgs.msg import Float64MultiArray
+from support.graph import Graph
+from support.jogging import UR_READY
 
+from robot_kinematics.ros.core.messages import write_twist
+from robot_kinematics.ros.core.qos import sensor
 from robot_kinematics.ros.environment import isolate
-from robot_kinematics.ros.messages import write_twist
-from robot_kinematics.ros.qos import sensor
 
 from .nodes import cpu_seconds
 from .timing import print_table

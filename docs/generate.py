@@ -62,8 +62,8 @@ def declarations(*kinds):
 
 
 def nodes_page():
-    from robot_kinematics.ros.arm_node import ArmNode, ModelNode
-    from robot_kinematics.ros.base_node import BaseNode
+    from robot_kinematics.ros.core.arm_node import ArmNode, ModelNode
+    from robot_kinematics.ros.core.base_node import BaseNode
 
     yield "# Nodes"
     yield (

@@ -1,8 +1,8 @@
 from .collision import load_collision_model as load_collision_model
-from .control.torque_controller import TorqueController as TorqueController
-from .control.torque_status import TorqueStatus as TorqueStatus
-from .control.twist_controller import TwistController as TwistController
-from .control.twist_status import TwistStatus as TwistStatus
+from .control.torque.controller import TorqueController as TorqueController
+from .control.torque.status import TorqueStatus as TorqueStatus
+from .control.twist.controller import TwistController as TwistController
+from .control.twist.status import TwistStatus as TwistStatus
 from .dynamics import bias_acceleration as bias_acceleration
 from .dynamics import coriolis_matrix as coriolis_matrix
 from .dynamics import forward_dynamics as forward_dynamics
@@ -38,8 +38,6 @@ from .ik.paths import straight_line as straight_line
 from .ik.result import IKResult as IKResult
 from .ik.result import IKStatus as IKStatus
 from .ik.solver import solve_ik as solve_ik
-from .ik.timing import Trajectory as Trajectory
-from .ik.timing import time_path as time_path
 from .kinematics import forward_kinematics as forward_kinematics
 from .kinematics import frame_twist as frame_twist
 from .kinematics import jacobian as jacobian
@@ -68,3 +66,5 @@ from .statics import max_force as max_force
 from .statics import max_payload as max_payload
 from .statics import velocity_ellipsoid as velocity_ellipsoid
 from .statics import wrench_torques as wrench_torques
+from .trajectories.timing import Trajectory as Trajectory
+from .trajectories.timing import time_path as time_path

@@ -10,7 +10,7 @@ from math import isnan
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._kernels import (
+from ._kernels.rigid import (
     accelerations,
     coriolis,
     drives,
@@ -19,7 +19,7 @@ from ._kernels import (
     newton_euler,
     regressors,
 )
-from ._kernels.wrenches import wrench_torques
+from ._kernels.rigid.wrenches import wrench_torques
 from .arrays import Array, batch_shape
 from .errors import KinematicsError
 from .evaluation import evaluate, evaluate_several, joint_vectors

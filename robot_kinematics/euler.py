@@ -9,8 +9,8 @@ import itertools
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._kernels.rotations import EULER, MATRIX, to_euler_rates
-from ._kernels.turns import Form
+from ._kernels.rigid.rotations import EULER, MATRIX, to_euler_rates
+from ._kernels.rigid.turns import Form
 from .arrays import Array
 from .errors import KinematicsError, unknown_name
 from .kinematics import forward_kinematics, jacobian

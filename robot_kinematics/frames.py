@@ -7,8 +7,8 @@ point and keeps the axes. Both together are the adjoint. Every argument may be a
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._kernels import screws
-from ._kernels.compiler import Entry
+from ._kernels.jit.compiler import Entry
+from ._kernels.rigid import screws
 from .arrays import Array, as_floats, batch_shape, check_finite
 from .errors import KinematicsError
 from .spatial import check_rotation

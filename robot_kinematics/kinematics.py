@@ -2,8 +2,8 @@
 
 from numpy.typing import ArrayLike
 
-from ._kernels import jacobians, poses, velocities
 from ._kernels.layout import BASE_AXES
+from ._kernels.rigid import jacobians, poses, velocities
 from .arrays import Array
 from .evaluation import evaluate, evaluate_several
 from .model import Arm

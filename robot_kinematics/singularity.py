@@ -2,7 +2,7 @@
 
 from numpy.typing import ArrayLike
 
-from ._kernels import svd
+from ._kernels.linalg import svd
 from .arrays import Array, positive
 from .evaluation import evaluate, evaluate_several
 from .model import Arm

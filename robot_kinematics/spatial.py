@@ -5,8 +5,8 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._kernels import turns
 from ._kernels.layout import ROTATION_TOLERANCE
+from ._kernels.rigid import turns
 from .arrays import Array, checked
 from .errors import KinematicsError
 

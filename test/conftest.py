@@ -6,7 +6,7 @@ import itertools
 
 import pytest
 
-from robot_kinematics._kernels.compiler import COMPILED
+from robot_kinematics._kernels.jit.compiler import COMPILED
 
 _namespaces = (f"/test{number}" for number in itertools.count())
 
@@ -41,7 +41,7 @@ def interfaces():
 
 @pytest.fixture
 def graph(ros):
-    from graph import Graph
+    from support.graph import Graph
 
     graph = Graph(next(_namespaces))
     yield graph

@@ -13,14 +13,14 @@ from pathlib import Path
 import pytest
 
 import robot_kinematics as rk
-from robot_kinematics._kernels.compiler import COMPILED
+from robot_kinematics._kernels.jit.compiler import COMPILED
 
 PACKAGE = Path(rk.__file__).parent
 LAYERS = {
     **dict.fromkeys(["errors", "_kernels"], 0),
     **dict.fromkeys(["arrays", "spatial"], 1),
     "model": 2,
-    **dict.fromkeys(["control", "identification", "analysis"], 4),
+    **dict.fromkeys(["control", "simulation", "identification", "analysis"], 4),
     "ros": 5,
     "cli": 6,
 }
@@ -95,7 +95,7 @@ def test_the_cache_is_shared_and_notices_an_edited_callee(tmp_path):
     warm = run(POSE, tmp_path, **cache).stdout
     assert "data loaded" in warm and "saved" not in warm
     assert not list(copy.rglob("*.nbi"))  # so the install may be read-only
-    callee = copy / "_kernels" / "vectors.py"
+    callee = copy / "_kernels" / "linalg" / "vectors.py"
     callee.write_text(callee.read_text().replace("return a[0] + b[0], ", "return a[0] - b[0], "))
     assert run(POSE, tmp_path, **cache).stdout.endswith("-0.9\n")
 
@@ -104,7 +104,7 @@ def test_the_cache_is_shared_and_notices_an_edited_callee(tmp_path):
 def test_an_unwritable_cache_only_costs_time_and_batches_use_vectors(tmp_path):
     (tmp_path / "file").touch()
     show = (
-        "from robot_kinematics._kernels.poses import pose;"
+        "from robot_kinematics._kernels.rigid.poses import pose;"
         "print(*pose.batch.dispatcher.inspect_llvm().values())"
     )
     result = run(f"{POSE}; {show}", PACKAGE.parent, NUMBA_CACHE_DIR=str(tmp_path / "file" / "x"))

@@ -3,12 +3,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from arms import each_shared, random_arm, random_states, random_urdf, reference, shared_arm
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.transform import Rotation
+from support.arms import each_shared, random_arm, random_states, random_urdf, reference, shared_arm
 
 import robot_kinematics as rk
-from robot_kinematics._kernels.vectors import sincos
+from robot_kinematics._kernels.linalg.vectors import sincos
 
 UR = rk.load("ur5e")
 

@@ -5,9 +5,9 @@ import sys
 
 import numpy as np
 import pytest
-from arms import random_arm, random_states
 from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation
+from support.arms import random_arm, random_states
 
 import robot_kinematics as rk
 from robot_kinematics.euler import EULER_AXES

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from arms import each_shared, random_arm, random_states, shared_arm
 from numpy.testing import assert_allclose
+from support.arms import each_shared, random_arm, random_states, shared_arm
 
 import robot_kinematics as rk
 from robot_kinematics import plausibility

@@ -1,5 +1,5 @@
-"""Numba kernels on plain arrays. They run uncompiled where Numba is missing.
+"""Numba kernels. They run uncompiled where Numba is missing.
 
-The machinery is in `compiler`, `primitives`, `lowering`, `states` and `threads`; every other file
-holds one algorithm. Import siblings as `from .name import ...`: the disk cache follows those lines.
+The machinery is in `jit`; every other file holds one algorithm. Import other kernels with relative
+`from` lines: the disk cache follows those.
 """

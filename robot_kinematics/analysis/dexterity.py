@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._kernels.compiler import COMPILED
-from .._kernels.ik_feasibility import find_states
-from .._kernels.threads import split
+from .._kernels.ik.feasibility import find_states
+from .._kernels.jit.compiler import COMPILED
+from .._kernels.jit.threads import split
 from ..arrays import Array
 from ..ik.options import NO_SEED, pack_settings, read_targets
 from ..kinematics import forward_kinematics, jacobian

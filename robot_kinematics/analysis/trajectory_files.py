@@ -10,12 +10,12 @@ import numpy as np
 from ..arrays import Array
 from ..errors import KinematicsError
 from ..euler import rotation_from_euler
-from ..ik.timing import Trajectory
 from ..joint_space import sliders
 from ..loaders.csv_files import read_columns
 from ..loaders.files import PathLike
 from ..model import Arm
 from ..orientation import rotation_from_quaternion
+from ..trajectories.timing import Trajectory
 
 _ANGLES, _QUATERNION = ("roll", "pitch", "yaw"), ("qx", "qy", "qz", "qw")
 _SUFFIXES = ("", ".velocity", ".acceleration")

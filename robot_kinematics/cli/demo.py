@@ -16,7 +16,7 @@ from . import options, output
 
 if TYPE_CHECKING:
     from ..model import Arm
-    from ..ros.demo_tour import Tour
+    from ..ros.demo.tour import Tour
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -42,8 +42,8 @@ def run(arguments: Namespace) -> int:
 
     arm = load(arguments.urdf, arguments.base, arguments.tip)
     try:
-        from ..ros.demo_nodes import demo_nodes
-        from ..ros.demo_tour import Tour
+        from ..ros.demo.nodes import demo_nodes
+        from ..ros.demo.tour import Tour
     except ImportError as error:
         raise KinematicsError(
             f"the demo needs ROS 2 ({error}); source it, or run scripts/demo, which installs it"

@@ -21,7 +21,7 @@ class Session:
         self.arguments = arguments
         self.arm = arm = options.load_arm(arguments)
         if sys.stderr.isatty():
-            from .._kernels.notices import before_compiling
+            from .._kernels.jit.notices import before_compiling
 
             before_compiling(
                 lambda: output.warn("compiling for this first run; later ones are quick")

@@ -3,8 +3,8 @@
 import numpy as np
 
 from ..analysis.sizing import Loads, drive_torques
-from ..ik.timing import Trajectory
 from ..model import Arm
+from ..trajectories.timing import Trajectory
 from . import plots
 from .session import Session
 

@@ -1,4 +1,4 @@
-"""Packs bodies into the array that `_kernels.broad_phase` describes."""
+"""Packs bodies into the array that `_kernels.collision.broad_phase` describes."""
 
 import functools
 import math
@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .._kernels import broad_phase as fields
-from .._kernels.broad_phase import RECORD_SIZE
+from .._kernels.collision import broad_phase as fields
+from .._kernels.collision.broad_phase import RECORD_SIZE
 from ..arrays import Array
 from .solids import CORNERS, Body, Piece
 

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._kernels import broad_phase
-from .._kernels.broad_phase import FOUND_SIZE, PAIR_SIZE, RECORD_SIZE
+from .._kernels.collision import broad_phase
+from .._kernels.collision.broad_phase import FOUND_SIZE, PAIR_SIZE, RECORD_SIZE
 from ..arrays import Array, check_finite
 from ..model import Arm
 from .records import pack_bodies

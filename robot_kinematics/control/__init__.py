@@ -1,1 +1,1 @@
-"""Control laws, and a plant to try them on. Nothing here uses ROS or a clock."""
+"""Control laws, and the gate between them and an arm. Nothing here uses ROS or a clock."""

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._kernels.branch_sets import AT_LIMIT
+from .._kernels.branches.sets import AT_LIMIT
 from ..arrays import Array, as_floats, batch_shape
 from ..errors import KinematicsError
 from ..evaluation import joint_vectors

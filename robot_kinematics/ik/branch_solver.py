@@ -7,11 +7,12 @@ import numpy as np
 from numpy import empty
 from numpy.typing import NDArray
 
-from .._kernels import closed_branches, general_branches
-from .._kernels.branch_sets import BAD_INPUT, IN_DOUBT
-from .._kernels.candidates import try_loop
-from .._kernels.loops import HELD
-from .._kernels.threads import split
+from .._kernels.branches import closed as closed_branches
+from .._kernels.branches import general as general_branches
+from .._kernels.branches.candidates import try_loop
+from .._kernels.branches.loops import HELD
+from .._kernels.branches.sets import BAD_INPUT, IN_DOUBT
+from .._kernels.jit.threads import split
 from ..arrays import Array
 from ..errors import KinematicsError
 from ..joint_space import joint_ranges

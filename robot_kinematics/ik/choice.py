@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from .._kernels import ik_rows
-from .._kernels.ik_local import CENTRED, FROM_ROW, solve_locally
+from .._kernels.ik import rows as ik_rows
+from .._kernels.ik.local import CENTRED, FROM_ROW, solve_locally
 from ..arrays import Array
 from ..errors import unknown_name
 from ..joint_space import joint_units, sampling_range

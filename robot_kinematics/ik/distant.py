@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from .._kernels.ik_offers import NONE_OPEN, SOME_IN_DOUBT, offer_closed, offer_general
-from .._kernels.ik_problem import LOOSE
-from .._kernels.ik_rows import DOUBTFUL, SPARE, UNSURE
-from .._kernels.ik_search import search
+from .._kernels.branches.offers import NONE_OPEN, SOME_IN_DOUBT, offer_closed, offer_general
+from .._kernels.ik.problem import LOOSE
+from .._kernels.ik.rows import DOUBTFUL, SPARE, UNSURE
+from .._kernels.ik.search import search
 from ..arrays import Array
 from ..model import Arm
 from .branch_solver import BranchSolver, solver_for

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from .._kernels import loops
+from .._kernels.branches import loops
 from ..arrays import Array
 from ..spatial import origin_matrix, z_onto
 from .loops import ClosedForm, Element, Loop, arrangements, free_places

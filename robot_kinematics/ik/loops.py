@@ -1,11 +1,12 @@
-"""Lays a chain out as the loops and plans that `_kernels.loops` describes."""
+"""Lays a chain out as the loops and plans that `_kernels.branches.loops` describes."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from .._kernels import layout, loops
+from .._kernels import layout
+from .._kernels.branches import loops
 from ..arrays import Array
 from ..model import Arm
 from ..spatial import invert, origin_matrix

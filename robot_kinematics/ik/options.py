@@ -1,4 +1,4 @@
-"""Checks the options of an IK call, and packs them as `_kernels.ik_rows` describes."""
+"""Checks the options of an IK call, and packs them as `_kernels.ik.rows` describes."""
 
 import math
 from collections.abc import Iterable, Mapping
@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._kernels import ik_problem, ik_rows, layout
-from .._kernels.clock import now
+from .._kernels import layout
+from .._kernels.ik import problem as ik_problem
+from .._kernels.ik import rows as ik_rows
+from .._kernels.jit.clock import now
 from ..arrays import Array, as_floats, check_finite, checked, frozen, positive
 from ..errors import KinematicsError, unknown_name
 from ..model import Arm

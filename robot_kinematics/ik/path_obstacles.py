@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .._kernels import ik_paths, ik_rows
-from .._kernels.ik_search import search
+from .._kernels.ik import paths as ik_paths
+from .._kernels.ik import rows as ik_rows
+from .._kernels.ik.search import search
 from ..arrays import Array
 from ..joint_space import joint_units
 from ..model import Arm

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._kernels import ik_paths
+from .._kernels.ik import paths as ik_paths
 from ..arrays import Array, checked
 from ..errors import KinematicsError
 from ..evaluation import joint_vectors

@@ -8,9 +8,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._kernels import candidates, closed_branches, layout
-from .._kernels.branch_sets import IN_DOUBT
-from .._kernels.compiler import COMPILED
+from .._kernels import layout
+from .._kernels.branches import candidates
+from .._kernels.branches import closed as closed_branches
+from .._kernels.branches.sets import IN_DOUBT
+from .._kernels.jit.compiler import COMPILED
 from ..arrays import Array
 from ..errors import KinematicsError
 from ..joint_space import joint_ranges, sliders

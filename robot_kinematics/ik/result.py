@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._kernels import ik_rows
+from .._kernels.ik import rows as ik_rows
 from ..arrays import Array
 
 

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 from numpy import ascontiguousarray, empty
 from numpy.typing import ArrayLike
 
-from .._kernels.ik_local import FROM_SEED, solve_locally
-from .._kernels.ik_rows import ROW_EXTRA
-from .._kernels.ik_search import search
-from .._kernels.threads import split
+from .._kernels.ik.local import FROM_SEED, solve_locally
+from .._kernels.ik.rows import ROW_EXTRA
+from .._kernels.ik.search import search
+from .._kernels.jit.threads import split
 from ..arrays import FLOAT, Array, batch_shape
 from ..evaluation import joint_vectors
 from ..model import Arm

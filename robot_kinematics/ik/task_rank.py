@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._kernels.ik_rows import SPARE
+from .._kernels.ik.rows import SPARE
 from ..arrays import Array
 from ..joint_space import joint_units, sampling_range
 from ..kinematics import jacobian

@@ -9,8 +9,8 @@ import socket
 from contextlib import suppress
 
 from ..errors import KinematicsError
-from .interface_cache import use_interfaces
-from .locations import cache_directory, config_file
+from .core.interface_cache import use_interfaces
+from .core.locations import cache_directory, config_file
 
 __all__ = ["announce_demo", "config_file", "isolate", "join_demo", "use_interfaces"]
 

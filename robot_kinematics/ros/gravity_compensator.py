@@ -10,19 +10,19 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 
 from ..arrays import Array
-from ..control.fade import Fade
+from ..control.torque.fade import Fade
 from ..dynamics import gravity_torques
 from ..errors import KinematicsError
 from ..identification.files import identified_payload
 from ..model import Arm
 from ..plausibility import grams, implausibilities, millimetres
 from ..statics import estimate_wrench
-from .arm_node import SILENCE, ArmNode
-from .base_node import Port
-from .messages import doubles
-from .parameters import Parameter
-from .running import run
-from .torque_output import TorqueOutput
+from .core.arm_node import SILENCE, ArmNode
+from .core.base_node import Port
+from .core.messages import doubles
+from .core.parameters import Parameter
+from .core.running import run
+from .io.torque_output import TorqueOutput
 
 _PAYLOAD = ("mass", "centre", "inertia", "frame")
 

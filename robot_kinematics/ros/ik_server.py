@@ -14,18 +14,18 @@ from ..ik.all_solutions import ik_branches, ik_method
 from ..ik.paths import solve_path, straight_line
 from ..ik.result import IKStatus
 from ..ik.solver import solve_ik
-from ..ik.timing import time_path
 from ..joint_space import sampling_range
 from ..kinematics import forward_kinematics, jacobian
 from ..spatial import invert
-from .arm_node import ArmNode
-from .base_node import Port
-from .collision_checking import CollisionChecking
-from .ik_requests import RequestState, in_base, read_options, read_targets
-from .messages import doubles, read_pose, read_poses, write_pose
-from .moveit_services import MoveItServices
-from .parameters import Parameter
-from .running import run
+from ..trajectories.timing import time_path
+from .core.arm_node import ArmNode
+from .core.base_node import Port
+from .core.collision_checking import CollisionChecking
+from .core.messages import doubles, read_pose, read_poses, write_pose
+from .core.parameters import Parameter
+from .core.running import run
+from .io.ik_requests import RequestState, in_base, read_options, read_targets
+from .io.moveit_services import MoveItServices
 
 MAX_TARGETS = 10_000
 MAX_TARGETS_FOR_ALL = 1000

@@ -16,10 +16,10 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import TwistStamped
 from sensor_msgs.msg import JointState
 
-from .base_node import BaseNode, Port
-from .messages import write_twist
-from .parameters import Parameter
-from .running import run
+from .core.base_node import BaseNode, Port
+from .core.messages import write_twist
+from .core.parameters import Parameter
+from .core.running import run
 
 HELP = """Hold a key to move. Any key that is not listed stops the arm.
   w s  ±x    a d  ±y    r f  ±z        Tab  the base's axes or the tool's

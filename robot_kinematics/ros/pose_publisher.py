@@ -13,12 +13,12 @@ from ..errors import KinematicsError
 from ..frames import reexpress_jacobian
 from ..kinematics import forward_kinematics, jacobian
 from ..singularity import manipulability
-from .arm_node import SILENCE, ArmNode
-from .base_node import Port
-from .markers import StateMarkers
-from .messages import doubles, jacobian_message, write_pose, write_twist
-from .parameters import Parameter
-from .running import run
+from .core.arm_node import SILENCE, ArmNode
+from .core.base_node import Port
+from .core.messages import doubles, jacobian_message, write_pose, write_twist
+from .core.parameters import Parameter
+from .core.running import run
+from .io.markers import StateMarkers
 
 
 class PosePublisher(ArmNode):

@@ -9,18 +9,18 @@ from std_msgs.msg import Float64MultiArray, String
 from trajectory_msgs.msg import JointTrajectory
 
 from ..arrays import Array, checked
-from ..control.plant import Plant
 from ..dynamics import forward_dynamics, gravity_torques
 from ..errors import KinematicsError
 from ..loaders.urdf_writer import to_urdf
 from ..ready_pose import ready_pose
-from .arm_node import ModelNode
-from .base_node import Port
-from .messages import doubles
-from .parameters import Parameter
-from .qos import LATCHED
-from .running import run
-from .trajectories import joint_columns, read_trajectory
+from ..simulation.plant import Plant
+from .core.arm_node import ModelNode
+from .core.base_node import Port
+from .core.messages import doubles
+from .core.parameters import Parameter
+from .core.qos import LATCHED
+from .core.running import run
+from .io.trajectories import joint_columns, read_trajectory
 
 _ARRAY = "std_msgs/Float64MultiArray"
 _LONGEST_STEP = 0.1  # s; after a stall or a jump of the clock, time is skipped

@@ -7,19 +7,19 @@ from typing import Any
 import numpy as np
 from std_srvs.srv import Trigger
 
-from ..control.teleoperation import Command, Teleoperation
-from ..control.twist_status import TwistStatus
+from ..control.twist.status import TwistStatus
+from ..control.twist.teleoperation import Command, Teleoperation
 from ..errors import KinematicsError
 from ..model import Arm
-from .arm_node import ArmNode
-from .base_node import Port
-from .collision_checking import CollisionChecking
-from .joint_output import OUTPUT_PARAMETERS, OUTPUT_PORTS, JointOutput
-from .parameters import Parameter
-from .running import LONGEST_STOP, run
-from .twist_inputs import INPUT_PARAMETERS, INPUT_PORTS, TwistInputs
-from .twist_settings import LAW_PARAMETERS, controller_from
-from .twist_status import STATUS_PORTS, StatusPublisher
+from .core.arm_node import ArmNode
+from .core.base_node import Port
+from .core.collision_checking import CollisionChecking
+from .core.parameters import Parameter
+from .core.running import LONGEST_STOP, run
+from .io.joint_output import OUTPUT_PARAMETERS, OUTPUT_PORTS, JointOutput
+from .io.twist_inputs import INPUT_PARAMETERS, INPUT_PORTS, TwistInputs
+from .io.twist_settings import LAW_PARAMETERS, controller_from
+from .io.twist_status import STATUS_PORTS, StatusPublisher
 
 _SHOWN = 1.0  # s for which a refusal or a fault stays in the status
 

@@ -1,0 +1,1 @@
+"""Every solution of a six-joint inverse kinematics problem."""

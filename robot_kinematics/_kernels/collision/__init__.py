@@ -1,0 +1,1 @@
+"""Bounds on the distances between bodies."""

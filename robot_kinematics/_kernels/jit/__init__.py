@@ -1,0 +1,1 @@
+"""Compiles and caches kernels, and runs them on batches."""

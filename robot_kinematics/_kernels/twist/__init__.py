@@ -1,0 +1,1 @@
+"""One cycle of the twist controller."""

@@ -1,0 +1,230 @@
+"""One cycle of the twist controller: watch the arm, choose a velocity, limit it, smooth it."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from ..jit.compiler import entry, kernel
+from ..jit.primitives import Pointer, at, pointer, pointers, stack, vector_length
+from ..jit.states import usable
+from ..layout import DOF, LENGTH, TIP
+from ..linalg.vectors import IDENTITY, is_rotation, load_matrix, load_vector
+from ..rigid.poses import body_poses, frame_body, frame_pose
+from .following import AS_EXPECTED, BEHIND, ELSEWHERE, SAGGING, excursion, start_at, watch
+from .geometry import (
+    SCREW_SIZE,
+    Chain,
+    add_to,
+    assign,
+    clear,
+    fill_chain,
+    inner,
+    largest_at,
+    tool_motion,
+)
+from .layout import (
+    BAD_INPUT,
+    BLIND,
+    BRAKING,
+    COLLISION,
+    FOLLOWING,
+    GOAL,
+    HAS_TARGET,
+    IDLE,
+    JOG,
+    JOINTS,
+    KICK,
+    MODEL,
+    MOVED,
+    NOT_FOLLOWING,
+    OK,
+    OVERRUN,
+    PERIOD,
+    POSE,
+    QD,
+    READING,
+    REST_TIME,
+    RETURNING,
+    STALL,
+    STALLED_COMMAND,
+    STALLED_JOINT,
+    STARTED,
+    STATUSES,
+    TIME_LEFT,
+    TOOL_SPEED_LIMIT,
+    TWIST,
+    UNIT,
+    UNREST,
+    WAITING,
+    WARY,
+    Q,
+    plane,
+)
+from .limits import (
+    PLANNED,
+    advance,
+    approach,
+    deceleration_along,
+    stopping_rate,
+    stopping_time,
+    write_output,
+)
+from .obstacles import GRADIENT, overrun_row
+from .pursuit import pursue
+from .rates import Obstacles, allowed_rate
+from .target import speed_ratio
+
+_FEELER = 2e-4  # rad that the output waits ahead of a stalled arm, to see when it follows again
+
+
+@kernel
+def _reach(memory: Pointer, velocity: Pointer) -> None:
+    """Change `velocity` to what one period can reach, on a straight line in joint space."""
+    steady = stack(0.0, int(memory[JOINTS]))
+    assign(steady, plane(memory, QD), 1.0, int(memory[JOINTS]))
+    approach(memory, velocity, steady)
+
+
+@kernel
+def _jog(
+    model: Pointer,
+    memory: Pointer,
+    motion: Pointer,
+    is_distance: bool,
+    obstacles: Obstacles,
+    velocity: Pointer,
+) -> int:
+    """Set `velocity` for a joint `motion`, a velocity or a distance to stop after."""
+    n, dt, tip = int(model[DOF]), memory[PERIOD], int(model[TIP])
+    bodies = frame_body(model, tip) + 1
+    d, twist, poses = stack(0.0, n), stack(0.0, 12), stack(IDENTITY, bodies)
+    for j in range(n):
+        d[j] = motion[j] / plane(memory, UNIT)[j]
+    body_poses(model, plane(memory, Q), bodies, poses)
+    chain = Chain(n, bodies, stack(0.0, SCREW_SIZE * bodies), stack(0.0, 6 * n))
+    fill_chain(model, poses, frame_pose(model, poses, tip)[3], chain)
+    tool_motion(chain, d, twist, at(twist, 6))
+    braking = PLANNED * deceleration_along(memory, d)
+    asked = min(stopping_rate(1.0, braking, 0.5 * dt), 1.0 / dt) if is_distance else 1.0
+    rate, status = allowed_rate(memory, obstacles, d, braking)
+    capped = 1.0 / (speed_ratio(memory, load_vector(twist, 0), load_vector(twist, 3)) + 1e-100)
+    if capped < rate:
+        rate, status = capped, TOOL_SPEED_LIMIT
+    assign(velocity, motion, min(rate, asked), n)
+    _reach(memory, velocity)
+    return status if rate < asked else OK
+
+
+@kernel
+def _stall(model: Pointer, memory: Pointer, obstacles: Obstacles, velocity: Pointer) -> None:
+    """The arm does not follow: brake, and take the output back to it so that it cannot leap."""
+    n, q, goal = int(model[DOF]), plane(memory, Q), plane(memory, GOAL)
+    rests, gap = memory[REST_TIME] > 0.0, stack(0.0, n)
+    if memory[STALL] == BRAKING and rests:
+        joint = int(memory[STALLED_JOINT])
+        assign(goal, q, 1.0, n)
+        if excursion(memory, joint) != 0.0:
+            assign(goal, plane(memory, READING), 1.0, n)
+            feeler = _FEELER * plane(memory, UNIT)[joint]
+            goal[joint] -= math.copysign(feeler, excursion(memory, joint))
+        memory[STALL] = RETURNING
+    elif memory[STALL] == RETURNING and rests:
+        memory[STALL] = WAITING
+    assign(gap, goal, 1.0, n)
+    add_to(gap, q, -1.0, n)
+    if memory[STALL] == RETURNING and abs(gap[largest_at(gap, n)]) > 1e-9:
+        _jog(model, memory, gap, True, obstacles, velocity)
+    else:
+        clear(velocity, n)
+        _reach(memory, velocity)
+
+
+@kernel
+def _steer(
+    model: Pointer,
+    memory: Pointer,
+    kind: int,
+    command: Pointer,
+    active: bool,
+    obstacles: Obstacles,
+    velocity: Pointer,
+) -> int:
+    """Set `velocity` and return the status."""
+    if memory[STALL] == WAITING and (
+        not active or (kind == TWIST and inner(command, at(memory, STALLED_COMMAND), 6) < 0.0)
+    ):
+        memory[STALL] = FOLLOWING
+    if memory[STALL] != FOLLOWING:
+        memory[HAS_TARGET] = memory[TIME_LEFT] = 0.0
+        _stall(model, memory, obstacles, velocity)
+        return NOT_FOLLOWING + STATUSES * int(memory[STALLED_JOINT])
+    if active and kind == JOG:
+        memory[HAS_TARGET] = memory[TIME_LEFT] = 0.0
+        return _jog(model, memory, command, False, obstacles, velocity)
+    if active:
+        needed = 0.2 + 1.5 * stopping_time(memory, plane(memory, QD)) + 2.0 * memory[PERIOD]
+        memory[TIME_LEFT] = max(needed, memory[TIME_LEFT] - 0.2 * memory[PERIOD])
+    else:
+        memory[TIME_LEFT] = max(memory[TIME_LEFT] - memory[PERIOD], 0.0)
+    if memory[TIME_LEFT] > 0.0:
+        return pursue(model, memory, kind, command, obstacles, velocity)
+    memory[HAS_TARGET] = memory[KICK] = memory[UNREST] = 0.0
+    clear(velocity, int(model[DOF]))
+    _reach(memory, velocity)
+    return OK
+
+
+@entry("f8[::1], i8, Object(object), Object(object), f8[::1]")
+def step(kept: np.ndarray, kind: int, q: Any, given: Any, rows: np.ndarray) -> int:
+    """Set the OUTPUT and OUTPUT_QD planes, and return the status.
+
+    Bad input changes nothing. The readings `q` and the `given` command must be float vectors.
+    """
+    memory = pointer(kept)
+    model = at(memory, int(memory[MODEL]))
+    n = int(model[DOF])
+    size = 16 if kind == POSE else n if kind == JOG else 6
+    if vector_length(q, kept) != n or vector_length(given, kept) != size:
+        return BAD_INPUT
+    measured, command = pointers((q, given))
+    if not (usable(measured, n) and usable(command, size)):
+        return BAD_INPUT
+    if kind == POSE and not (
+        is_rotation(load_matrix(command))
+        and abs(command[12]) + abs(command[13]) + abs(command[14]) + abs(command[15] - 1.0) < 1e-5
+    ):
+        return BAD_INPUT
+    active = inner(command, command, size) > 1e-24
+    zero, velocity = stack(0.0, 6), stack(0.0, n)
+    clear(zero, 6)
+    if not active:
+        command = zero
+
+    verdict, joint = (AS_EXPECTED, 0) if kind == BLIND else watch(memory, measured, active)
+    if not memory[STARTED]:
+        start_at(memory, plane(memory, READING))
+        memory[WARY] = 0.0
+    elif verdict in (ELSEWHERE, SAGGING):
+        if verdict == ELSEWHERE:
+            start_at(memory, plane(memory, READING))
+        memory[REST_TIME] += memory[PERIOD]
+        return (MOVED if verdict == ELSEWHERE else NOT_FOLLOWING) + STATUSES * joint
+    elif verdict == BEHIND and memory[STALL] == FOLLOWING:
+        memory[STALL], memory[STALLED_JOINT] = BRAKING, joint
+        assign(at(memory, STALLED_COMMAND), command if kind == TWIST else zero, 1.0, 6)
+
+    add_to(plane(memory, Q), plane(memory, QD), memory[OVERRUN], n)
+    obstacles = Obstacles(pointer(rows), len(rows) // (n + GRADIENT), model[LENGTH])
+    status = _steer(model, memory, kind, command, active, obstacles, velocity)
+    memory[OVERRUN] = 0.0
+    row = overrun_row(memory, obstacles.rows, obstacles.size, velocity) if obstacles.size else -1
+    if row >= 0 or not usable(velocity, n):
+        clear(velocity, n)
+        _reach(memory, velocity)
+        memory[HAS_TARGET] = 0.0
+        status = COLLISION + STATUSES * row if row >= 0 else status
+    advance(memory, velocity)
+    moves = write_output(memory)
+    memory[REST_TIME] = 0.0 if moves else memory[REST_TIME] + memory[PERIOD]
+    return IDLE if status == OK and not (moves or active or memory[TIME_LEFT]) else status

@@ -1,0 +1,1 @@
+"""Torque control: gravity compensation and joint impedance."""

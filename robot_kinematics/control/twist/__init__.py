@@ -1,0 +1,1 @@
+"""Teleoperation: from twists, poses and joint jogs to joint commands."""

@@ -1,0 +1,66 @@
+"""What a step of the twist controller returns."""
+
+from enum import Enum
+from typing import NamedTuple
+
+from ..._kernels.twist import layout
+from ...arrays import Array
+
+AXES = ("x", "y", "z", "rx", "ry", "rz")
+
+
+class TwistStatus(Enum):
+    """Whether the arm does as commanded and, if not, why."""
+
+    OK = layout.OK
+    IDLE = layout.IDLE
+    TOOL_SPEED_LIMIT = layout.TOOL_SPEED_LIMIT
+    VELOCITY_LIMIT = layout.VELOCITY_LIMIT
+    ACCELERATION_LIMIT = layout.ACCELERATION_LIMIT
+    JOINT_LIMIT = layout.JOINT_LIMIT
+    SINGULARITY = layout.SINGULARITY
+    UNREACHABLE = layout.UNREACHABLE
+    COLLISION = layout.COLLISION
+    NOT_FOLLOWING = layout.NOT_FOLLOWING
+    MOVED = layout.MOVED
+
+
+_MESSAGES = {
+    TwistStatus.OK: "following the command",
+    TwistStatus.IDLE: "at rest, with no command",
+    TwistStatus.TOOL_SPEED_LIMIT: "slowed to max_linear_speed or max_angular_speed",
+    TwistStatus.VELOCITY_LIMIT: "slowed by the speed limit of {}",
+    TwistStatus.ACCELERATION_LIMIT: "slowed by the acceleration limit of {}",
+    TwistStatus.JOINT_LIMIT: "slowed or stopped by the position limit of {}; reverse to free it",
+    TwistStatus.SINGULARITY: "slowed or stopped in one direction by a singularity, mostly of {}",
+    TwistStatus.UNREACHABLE: "the arm has too few joints to do as commanded in the axis {}",
+    TwistStatus.COLLISION: "slowed or stopped to keep {} apart",
+    TwistStatus.NOT_FOLLOWING: (
+        "stopped, because {} does not follow its commands; if it sags, raise following_tolerance"
+    ),
+    TwistStatus.MOVED: "something else moved {}; starting again from the measured joints",
+}
+
+
+class TwistStep(NamedTuple):
+    """The command for the next period."""
+
+    q: Array  #: where the joints should be at its end
+    qd: Array  #: the velocity that takes them there
+    status: TwistStatus
+    cause: str  #: the joint, the axis or the two bodies behind the status, if any
+
+    @property
+    def message(self) -> str:
+        """The status as a sentence."""
+        return _MESSAGES[self.status].format(self.cause)
+
+
+def status_table(joint_names: tuple[str, ...]) -> dict[int, tuple[TwistStatus, str]]:
+    """The status and cause for each code that the kernel returns, but a collision's."""
+    table = {}
+    for status in set(TwistStatus) - {TwistStatus.COLLISION}:
+        causes = joint_names if "{}" in _MESSAGES[status] else ("",)
+        for index, cause in enumerate(AXES if status is TwistStatus.UNREACHABLE else causes):
+            table[status.value + layout.STATUSES * index] = status, cause
+    return table

@@ -1,0 +1,57 @@
+"""Converts between arrays and the standard messages. Reading checks the numbers."""
+
+from array import array
+from collections.abc import Sequence
+
+import numpy as np
+from geometry_msgs.msg import Pose, Twist
+from std_msgs.msg import Float64MultiArray, MultiArrayDimension
+
+from ...arrays import Array, checked
+from ...orientation import rotation_from_quaternion, transform_from_rotation
+from ...spatial import from_pose, to_pose
+
+
+def doubles(values: Array) -> "array[float]":
+    """For a float64[] field, which takes this type without checking each item."""
+    return array("d", values.tobytes())
+
+
+def read_pose(pose: Pose) -> Array:
+    p, r = pose.position, pose.orientation
+    return from_pose((p.x, p.y, p.z), (r.x, r.y, r.z, r.w))
+
+
+def read_poses(poses: Sequence[Pose]) -> Array:
+    parts = [(pose.position, pose.orientation) for pose in poses]
+    rows = np.array([(p.x, p.y, p.z, r.x, r.y, r.z, r.w) for p, r in parts])
+    return transform_from_rotation(rotation_from_quaternion(rows[:, 3:]), rows[:, :3])
+
+
+def write_pose(T: Array, pose: Pose) -> Pose:
+    """Fill `pose` and return it."""
+    p, r = pose.position, pose.orientation
+    (p.x, p.y, p.z), (r.x, r.y, r.z, r.w) = to_pose(T)
+    return pose
+
+
+def read_twist(twist: Twist) -> Array:
+    v, w = twist.linear, twist.angular
+    return checked("the twist", (v.x, v.y, v.z, w.x, w.y, w.z), (6,))
+
+
+def write_twist(values: Array, twist: Twist) -> Twist:
+    """Fill `twist` and return it."""
+    v, w = twist.linear, twist.angular
+    v.x, v.y, v.z, w.x, w.y, w.z = values.tolist()
+    return twist
+
+
+def jacobian_message(dof: int) -> Float64MultiArray:
+    """A message laid out for a row-major 6 x dof Jacobian, with no data yet."""
+    message = Float64MultiArray()
+    message.layout.dim = [
+        MultiArrayDimension(label="twist", size=6, stride=6 * dof),
+        MultiArrayDimension(label="joint", size=dof, stride=dof),
+    ]
+    return message

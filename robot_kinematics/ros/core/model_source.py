@@ -1,0 +1,66 @@
+"""The parameters that say which arm a node works on, and the `Arm` that they give."""
+
+from ...errors import KinematicsError
+from ...identification.files import load_identified
+from ...loaders.load import load, read_model
+from ...loaders.urdf import parse_urdf
+from ...model import Arm
+from ...model.arm import EARTH
+from .parameters import Parameter, Settings
+
+MODEL_PARAMETERS = (
+    Parameter("model", "", "A URDF, xacro or DH file, or a built-in arm's name."),
+    Parameter(
+        "robot_description",
+        "",
+        "URDF text, used if `model` is empty. With neither, the node follows the topic.",
+    ),
+    Parameter("xacro_args", (), "`name:=value` for each argument of a xacro `model`.", items=str),
+    Parameter("package_dirs", (), "Folders with packages that are not sourced.", items=str),
+    Parameter("base", "", "The chain's first link. Empty: the evident one."),
+    Parameter("tip", "", "The chain's last link, or an added frame. Empty: the evident one."),
+    Parameter("gravity", EARTH, "In the root link's axes, m/s².", -100, 100, length=3),
+    Parameter("identified", (), "Files from `robot-kinematics identify`, in order.", items=str),
+    Parameter("frames.<name>.parent", "", "What an added frame is fixed to. Empty: the tip."),
+    Parameter("frames.<name>.xyz", (0.0, 0.0, 0.0), "Its offset, m.", -1000, 1000, length=3),
+    Parameter("frames.<name>.rpy", (0.0, 0.0, 0.0), "Its roll, pitch, yaw, rad.", -7, 7, length=3),
+)
+
+
+def arm_from_parameters(settings: Settings) -> tuple[Arm, str | bytes] | None:
+    """The arm and its URDF, or None if they must come from the topic."""
+    if not settings["model"]:
+        text = settings["robot_description"]
+        return (arm_from_text(settings, text), text) if text else None
+    for argument in settings["xacro_args"]:
+        if ":=" not in argument:
+            raise KinematicsError(f"xacro_args holds {argument!r}; write it as name:=value")
+    arguments = dict(argument.split(":=", 1) for argument in settings["xacro_args"]) or None
+    source, folders = settings["model"], settings["package_dirs"]
+    arm = load(source, **_chain(settings), xacro_args=arguments, package_dirs=folders)
+    return _configured(settings, arm), read_model(source, arguments, folders)[1]
+
+
+def arm_from_text(settings: Settings, text: str) -> Arm:
+    """From URDF text that anyone may have sent: it is never taken as a path or as xacro."""
+    return _configured(settings, Arm(parse_urdf(text), **_chain(settings)))
+
+
+def _chain(settings: Settings) -> dict:
+    """The base, and the link that is the tip or that carries an added frame which is."""
+    frames, tip = settings.family("frames"), settings["tip"]
+    while tip in frames:
+        tip = frames.pop(tip)["parent"]
+    return {"base": settings["base"] or None, "tip": tip or None}
+
+
+def _configured(settings: Settings, arm: Arm) -> Arm:
+    waiting = settings.family("frames")
+    while waiting:
+        name = min(waiting, key=lambda name: waiting[name]["parent"] in waiting)  # parents first
+        frame = waiting.pop(name)
+        arm = arm.with_frame(name, frame["parent"] or None, frame["xyz"], frame["rpy"])
+    arm = arm.replace(tip=settings["tip"] or arm.tip)
+    for path in settings["identified"]:  # Only gravity_compensator takes a payload, and apart.
+        arm = load_identified(arm, path, payload=False)
+    return arm if settings["gravity"] == EARTH else arm.replace(gravity=settings["gravity"])

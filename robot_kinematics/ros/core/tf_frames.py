@@ -1,0 +1,111 @@
+"""Frames that TF knows and the model does not, and TF for the frames that we add."""
+
+from collections.abc import Container, Iterable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from geometry_msgs.msg import TransformStamped
+
+from ...arrays import Array
+from ...errors import KinematicsError
+from ...model import Joint
+from ...spatial import from_pose, invert, to_pose
+from .qos import LATCHED, latched, sensor
+
+try:
+    from tf2_msgs.msg import TFMessage
+except ImportError:
+    TFMessage = None
+
+if TYPE_CHECKING:
+    from .arm_node import ArmNode
+
+MAX_FRAMES = 10_000
+MAX_AGE = 1.0  # s, for a transform that is not static
+
+
+class TfFrames:
+    """The latest transform of each TF frame to its parent.
+
+    A frame is followed only as far as a link of the model. From there on the joint states give
+    the pose, so a camera on the tool does not lag as robot_state_publisher's transforms do.
+    """
+
+    def __init__(self, node: "ArmNode") -> None:
+        self._node = node
+        self._edges: dict[str, tuple[TransformStamped, float | None]] = {}
+        self._listening = False
+        self._publisher: Any = None
+        if TFMessage:
+            node.subscribe(TFMessage, "/tf_static", lambda m: self._store(m, None), latched(100))
+
+    def listen(self) -> None:
+        """Follow /tf too. It is busy, so by default this waits until a frame is not found."""
+        if TFMessage and not self._listening:
+            self._listening = True
+            node = self._node
+            node.subscribe(TFMessage, "/tf", lambda m: self._store(m, node.now()), sensor(100))
+
+    def locate(self, frame: str, links: Container[str], root: str) -> tuple[str, Array] | None:
+        """One of `links` and T_link_frame, or None if TF does not join `frame` to the model."""
+        above = self._ancestors(frame)
+        for depth, name in enumerate(above):
+            if name in links:
+                return name, self._compose(above[:depth])
+        above_root = self._ancestors(root)
+        if above[-1] == above_root[-1]:
+            shared = len(set(above) & set(above_root))
+            return root, invert(self._compose(above_root[:-shared])) @ self._compose(
+                above[:-shared]
+            )
+        self.listen()
+        return None
+
+    def broadcast(self, joints: Iterable[Joint]) -> None:
+        """Publish fixed joints as static transforms."""
+        transforms = [self._message(joint) for joint in joints]
+        if transforms and not TFMessage:
+            self._node.get_logger().info("tf2_ros is not installed, so added frames are not on TF")
+        elif transforms:
+            self._publisher = self._publisher or self._node.advertise(
+                TFMessage, "/tf_static", LATCHED
+            )
+            self._publisher.publish(TFMessage(transforms=transforms))
+
+    def _message(self, joint: Joint) -> TransformStamped:
+        message = TransformStamped(child_frame_id=joint.child)
+        message.header.frame_id = joint.parent
+        message.header.stamp = self._node.get_clock().now().to_msg()
+        p, r = message.transform.translation, message.transform.rotation
+        (p.x, p.y, p.z), (r.x, r.y, r.z, r.w) = to_pose(joint.origin)
+        return message
+
+    def _store(self, message: Any, arrival: float | None) -> None:
+        for edge in message.transforms[:MAX_FRAMES]:
+            child = edge.child_frame_id.lstrip("/")
+            if child not in self._edges and len(self._edges) >= MAX_FRAMES:
+                raise KinematicsError(f"TF has over {MAX_FRAMES} frames; new ones are ignored")
+            self._edges[child] = edge, arrival
+
+    def _ancestors(self, frame: str) -> list[str]:
+        """`frame`, its parent and so on."""
+        names = {frame: None}
+        while frame in self._edges:
+            frame = self._edges[frame][0].header.frame_id.lstrip("/")
+            if frame in names:
+                raise KinematicsError(f"TF has a loop through {frame!r}; check its publishers")
+            names[frame] = None
+        return list(names)
+
+    def _compose(self, names: list[str]) -> Array:
+        """The pose of the first of `names` in the parent of the last."""
+        T = np.eye(4)
+        for name in names:
+            edge, arrival = self._edges[name]
+            if arrival is not None and abs(self._node.now() - arrival) > MAX_AGE:
+                raise KinematicsError(
+                    f"TF has not updated frame {name!r} for over {MAX_AGE:g} s; check its publisher"
+                )
+            p, r = edge.transform.translation, edge.transform.rotation
+            T = from_pose((p.x, p.y, p.z), (r.x, r.y, r.z, r.w)) @ T
+        return T

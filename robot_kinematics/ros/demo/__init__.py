@@ -1,0 +1,1 @@
+"""The nodes on a simulated arm, and a tour of them."""

@@ -1,0 +1,1 @@
+"""Says what would keep an arm from moving."""

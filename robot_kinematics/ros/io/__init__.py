@@ -1,0 +1,1 @@
+"""The nodes' topics and services, as parts that a node puts together."""

@@ -1,0 +1,129 @@
+"""Reads what the IK server's requests have in common: a state, frames, targets and options."""
+
+import math
+from typing import TYPE_CHECKING, Any
+
+from ..._kernels.layout import LARGEST
+from ...arrays import Array
+from ...errors import KinematicsError, unknown_name
+from ...model import Arm
+from ..core.arm_node import SILENCE
+from ..core.joint_states import MAX_NAMES
+from ..core.messages import read_pose, read_poses
+
+if TYPE_CHECKING:
+    from ..ik_server import IKServer
+
+
+class RequestState:
+    """A request's JointState laid over the measured one: `q`, and `others` off the chain."""
+
+    def __init__(self, node: "IKServer", message: Any) -> None:
+        self._node = node
+        arm = node.require_model()
+        given = _positions(arm, message)
+        if not all(name in given for name in arm.joint_names) and node.state_age() > SILENCE:
+            raise KinematicsError(
+                f"the request does not give every joint ({', '.join(arm.joint_names)}), and the "
+                f"server is waiting for {node.waiting_for_states(SILENCE)}"
+            )
+        self.q = node.states.q
+        for index, name in enumerate(arm.joint_names if given else ()):
+            self.q[index] = given.pop(name, self.q[index])
+        self.others = {**node.states.others, **given}
+
+    def arm_for(self, frame: str | None) -> Arm:
+        """The model, with any joint off the chain that moves `frame` where this state has it."""
+        arm = self._node.arm
+        arm.frame_record(frame)
+        movers = self._node.movers(frame).difference(arm.joint_names) if frame else ()
+        if not movers:
+            return arm
+        self.pose(frame or arm.tip)  # refuses if one of them is unknown
+        return arm.replace(held={name: self.others[name] for name in movers})
+
+    def avoidance(self, wanted: bool) -> dict[str, Any]:
+        """The arguments that keep a solver clear of collisions, with any gripper as given."""
+        checking = self._node.collisions
+        if wanted and checking.problem:
+            raise KinematicsError(checking.problem)
+        model = checking.model if wanted else None
+        if model is None:
+            return {}
+        if any(abs(x - model.arm.held.get(name, 0.0)) > 1e-3 for name, x in self.others.items()):
+            model = model.with_held(self.others)
+        return {"collisions": model, "collision_margin": checking.margin}
+
+    def pose(self, frame: str) -> Array:
+        """T_base_frame in this state."""
+        return self._node.frame_pose(frame, self.q, self.others)
+
+
+def _positions(arm: Arm, message: Any) -> dict[str, float]:
+    """The independent joints in a JointState. With no names, it is the chain in order."""
+    names, positions = (
+        message.name or (arm.joint_names if message.position else ()),
+        message.position,
+    )
+    if len(names) > MAX_NAMES:
+        raise KinematicsError(f"the joint state has {len(names)} names; the limit is {MAX_NAMES}")
+    if len(names) != len(positions):
+        raise KinematicsError(
+            f"the joint state has {len(positions)} positions for {len(names)} joints; give one "
+            f"for each name, such as: {', '.join(arm.joint_names)}"
+        )
+    given: dict[str, float] = {}
+    for name, position in zip(names, positions):
+        joint = arm.description.joints.get(name)
+        if joint is None:
+            # A whole robot's state may name more than the model has, but a typo must not pass.
+            if set(arm.joint_names) <= set(names):
+                continue
+            raise unknown_name("joint", name, arm.joint_names)
+        if not abs(position) < LARGEST or given.get(name, position) != position:
+            raise KinematicsError(f"joint {name!r} needs one finite position; got {position}")
+        if joint.moves and joint.mimic is None:
+            given[name] = position
+    return given
+
+
+def read_targets(node: "IKServer", targets: Any, most: int) -> Array:
+    """A PoseArray as T_base_target, (count, 4, 4)."""
+    if not 0 < len(targets.poses) <= most:
+        raise KinematicsError(f"the request has {len(targets.poses)} poses; give 1 to {most}")
+    try:
+        poses = read_poses(targets.poses)
+    except KinematicsError:
+        for index, pose in enumerate(targets.poses):
+            try:
+                read_pose(pose)
+            except KinematicsError as error:
+                raise KinematicsError(f"pose {index}: {error}") from None
+        raise
+    return in_base(node, targets.header.frame_id, poses)
+
+
+def in_base(node: "IKServer", frame: str, T_frame_target: Array) -> Array:
+    """T_base_target, with `frame` where it is measured to be. An empty one is the base."""
+    if not frame or frame == node.arm.base:
+        return T_frame_target
+    return node.frame_pose(frame) @ T_frame_target
+
+
+def read_options(node: "IKServer", state: RequestState, options: Any) -> dict[str, Any]:
+    """An IKOptions as the arguments that `solve_ik` and `solve_path` share."""
+    return {
+        "frame": options.frame or None,
+        "position_only": options.position_only,
+        "free_roll": options.free_roll or None,
+        "tolerance": options.tolerance or None,
+        "locked": options.locked or None,
+        "timeout": time_allowed(node, options.timeout),
+        **state.avoidance(not options.ignore_collisions),
+    }
+
+
+def time_allowed(node: "IKServer", asked: float) -> float:
+    if not asked >= 0:
+        raise KinematicsError(f"the timeout is {asked}; give seconds, or 0 for the default")
+    return min(asked or math.inf, node.settings["max_request_time"])

@@ -1,0 +1,252 @@
+"""The commanding half of gravity_compensator: it feeds a controller and sends its torques."""
+
+import time
+from typing import Any
+
+from std_msgs.msg import Float64MultiArray, String
+from trajectory_msgs.msg import JointTrajectory
+
+from ...arrays import Array
+from ...control.torque.controller import MODES, TorqueController
+from ...control.torque.limits import check_commandable
+from ...control.torque.status import TorqueCommand, TorqueStatus
+from ...errors import KinematicsError
+from ...model import Arm
+from ..core.arm_node import ArmNode
+from ..core.base_node import LOG_PERIOD, Port
+from ..core.messages import doubles
+from ..core.parameters import Parameter
+from ..core.qos import LATCHED
+from .controller_joints import ControllerJoints
+from .trajectories import joint_columns, read_trajectory
+
+_WATCH_PERIOD = 0.01  # s
+_SLOWEST = 0.035  # s between states, assumed until that is measured
+_LATE = 0.5  # s by which a trajectory's stamp may have passed
+_FAREWELLS = 20  # how often the last torque is sent, in case one message is lost
+_DISCOVERY = 1.0  # s after a subscriber is seen in which its parameters may yet be found
+_ALARMS = (
+    TorqueStatus.ABORTED,
+    TorqueStatus.UNBALANCED,
+    TorqueStatus.WRONG_PAYLOAD,
+    TorqueStatus.BLIND,
+)
+_EACH = "one number, or one a joint from base to tip"
+
+
+class TorqueOutput:
+    """Once it has sent a torque it never falls silent, as a forward controller would hold it."""
+
+    PARAMETERS = (
+        Parameter("effort_topic", "", "An effort controller's `commands`. Empty: command nothing."),
+        Parameter("effort_joints", (), "That controller's `joints`. Required with it.", items=str),
+        Parameter(
+            "firmware_cancels_gravity",
+            None,
+            "Required with it: true for UR, Franka and KUKA, false for Kinova.",
+            items=bool,
+        ),
+        Parameter("mode", "gravity", "What is commanded.", choices=MODES, live=True),
+        Parameter("stiffness", (), f"N m/rad: {_EACH}. Empty: from inertia.", 0, 1e7, live=True),
+        Parameter("damping", (), "N m s/rad, likewise. Set it first.", 0, 1e6, live=True),
+        Parameter("friction_feedforward", False, "Feed the model's friction forward too."),
+        Parameter("rotor_inertia", (), f"kg m², geared: {_EACH}. Empty: the model's.", 0, 1e6),
+        Parameter("max_effort", (), f"N m: {_EACH}. Empty: the URDF's.", 0, 1e7),
+        Parameter("max_torque_rate", (), "N m/s, likewise. Empty: ten limits a second.", 0, 1e9),
+        Parameter("max_error", 0.25, "The most that the spring stretches, rad.", 0.01, 3),
+        Parameter("max_guiding_speed", 1.5, "A guided arm is caught above this, rad/s.", 0.01, 10),
+        Parameter("effort_timeout", 0.1, "Joint states are stale after this, s.", 0.005, 0.5),
+    )
+    PORTS = (
+        Port("out", "<effort_topic>", "std_msgs/Float64MultiArray", "Only if that is set."),
+        Port("out", "~/status", "std_msgs/String", "With it: a `TorqueStatus` name, on a change."),
+        Port(
+            "in",
+            "~/joint_trajectory",
+            "trajectory_msgs/JointTrajectory",
+            "With it, in the modes `pd` and `feedforward`. An empty one brakes.",
+        ),
+    )
+
+    def __init__(self, node: ArmNode) -> None:
+        self._node, self._settings = node, node.settings
+        if self._settings["firmware_cancels_gravity"] is None:
+            raise KinematicsError(
+                "effort_topic needs firmware_cancels_gravity: true if the arm holds itself up at "
+                "zero torque (UR, Franka, KUKA), false if it falls (Kinova)"
+            )
+        if not self._settings["effort_joints"]:
+            raise KinematicsError(
+                "effort_topic needs effort_joints: copy the `joints` list of that controller"
+            )
+        self._commands = node.advertise(Float64MultiArray, self._settings["effort_topic"])
+        self._receiver = ControllerJoints(node, self._commands)
+        self._statuses = node.advertise(String, "~/status", LATCHED)
+        node.subscribe(JointTrajectory, "~/joint_trajectory", self._on_trajectory)
+        node.every(_WATCH_PERIOD, self._watch, wall=True)
+        self.controller: TorqueController | None = None
+        self._unfit = ""  # why there is no controller
+        self._heard_since: float | None = None
+        self._message = Float64MultiArray()
+        self._order: list[int] = []
+        self._status: TorqueStatus | None = None
+        self._sent = self._stepped = 0.0  # when anything was sent, and when for a fresh state
+        self._overdue = False
+        self._warned: dict[str, float] = {}
+        self._trajectory: tuple[Any, ...] | None = None
+        self._farewells: int | None = None
+
+    @property
+    def engaged(self) -> bool:
+        return self.controller is not None and self.controller.last is not None
+
+    def problem(self) -> str:
+        """What commanding waits for, or nothing."""
+        if self.engaged or self._unfit:
+            return self._unfit
+        topic, now = self._commands.topic_name, time.monotonic()
+        receiver = self._receiver
+        pending = receiver.pending()
+        if not self._commands.get_subscription_count():
+            self._heard_since = None
+            return f"a subscriber to {topic}; load the effort controller, and leave it inactive"
+        self._heard_since = self._heard_since or now
+        known = receiver.answered and receiver.names
+        if pending or (not known and now - self._heard_since < _DISCOVERY):
+            return f"the joints parameter of the controller behind {topic}"
+        return self._mismatch()
+
+    def check(self, arm: Arm) -> None:
+        joint_columns(arm, self._settings["effort_joints"], "effort_joints")
+        check_commandable(self._configured(arm))
+
+    def use(self, arm: Arm, loaded: Arm, blend: bool) -> None:
+        """Take a model, without and with the payload."""
+        if self.controller:
+            self.controller.set_model(self._configured(arm), self._configured(loaded), blend)
+
+    def start(self, arm: Arm, loaded: Arm) -> None:
+        """Make a controller for a first model, or say in `problem` why not."""
+        settings, self.controller = self._settings, None
+        try:
+            self.check(arm)
+            self.controller = TorqueController(
+                self._configured(arm),
+                _SLOWEST,
+                friction=settings["friction_feedforward"],
+                stiffness=settings["stiffness"] or None,
+                damping=settings["damping"] or None,
+                max_torque_rate=settings["max_torque_rate"] or None,
+                **{key: settings[key] for key in ("mode", "max_error", "max_guiding_speed")},
+                firmware_cancels_gravity=settings["firmware_cancels_gravity"],
+                ramp_time=settings["ramp_time"],
+            )
+        except KinematicsError as error:
+            self._unfit = f"a model and settings that it may command with: {error}"
+            return
+        self._unfit = ""
+        self._order = [arm.joint_names.index(name) for name in settings["effort_joints"]]
+        self.use(arm, loaded, blend=False)
+
+    def tune(self, controller: TorqueController) -> None:
+        """Apply the live settings."""
+        settings = self._settings
+        controller.gains.set(settings["stiffness"] or None, settings["damping"] or None)
+        controller.set_mode(settings["mode"])
+
+    def step(self, q: Array, qd: Array, effort: Array | None) -> None:
+        """Send the torques for a fresh state."""
+        controller, now = self.controller, self._node.now()
+        if not controller or (not self.engaged and (self._farewells is not None or self.problem())):
+            return
+        dt = max(now - self._sent, 0.0) if self.engaged else 0.0
+        self._send(controller.step(q, qd, dt, effort), now)
+        self._stepped, self._overdue = now, False
+        if self._trajectory:
+            points, self._trajectory = self._trajectory, None
+            controller.follow(*points)
+            self._sent = self._stepped = self._node.now()  # its time starts after the checks
+
+    def stop(self) -> None:
+        self._farewells = _FAREWELLS
+        if self.controller and self.engaged:
+            self.controller.stop()
+            if self._settings["firmware_cancels_gravity"] and not self._settings["payload.mass"]:
+                return
+            self._node.get_logger().warning(
+                "stopping: the last torque is the weight at this pose, which holds no arm for "
+                "long. Switch to a position controller, or apply the brakes"
+            )
+
+    def stopping(self) -> bool:
+        return self.engaged and bool(self._farewells)
+
+    def _configured(self, arm: Arm) -> Arm:
+        efforts, rotors = self._settings["max_effort"], self._settings["rotor_inertia"]
+        arm = arm.with_limits(max_effort=efforts) if efforts else arm
+        return arm.with_rotor_inertia(rotors) if rotors else arm
+
+    def _mismatch(self) -> str:
+        topic, theirs = self._commands.topic_name, self._receiver.names
+        if (interface := self._receiver.interface) in ("position", "velocity"):
+            return f"effort_topic to be an effort controller's: {topic} takes a {interface}"
+        if theirs and theirs != tuple(self._settings["effort_joints"]):
+            listed = ", ".join(theirs)
+            return f"effort_joints to match the controller behind {topic}, which has {listed}"
+        return ""
+
+    def _follow_receiver(self, arm: Arm) -> None:
+        """A controller that comes while torques flow gets them in its own order."""
+        self._receiver.refresh()
+        names = self._receiver.names or self._settings["effort_joints"]
+        if sorted(names) == sorted(arm.joint_names):
+            self._order = [arm.joint_names.index(name) for name in names]
+        if mismatch := self._mismatch():
+            self._warn(f"torques are still being sent, but a restart will need {mismatch}")
+
+    def _watch(self) -> None:
+        """Overdue twice running, so that a stall of our own lets the waiting states in first."""
+        if not (self.controller and self.engaged):
+            return
+        self._follow_receiver(self.controller.arm)
+        now, before = self._node.now(), self._overdue
+        self._overdue = not 0 <= now - self._stepped <= self._settings["effort_timeout"]
+        if self._overdue and before:
+            self._trajectory = None
+            self._send(self.controller.step_blind(max(now - self._sent, 0.0)), now)
+
+    def _send(self, command: TorqueCommand, now: float) -> None:
+        self._message.data = doubles(command.tau[self._order])
+        self._commands.publish(self._message)
+        self._sent, status = now, command.status
+        if self._farewells and status is TorqueStatus.STOPPED:
+            self._farewells -= 1
+        if command.saturated:
+            self._warn("torques are being cut to an effort limit")
+        if status is not self._status:
+            self._status = status
+            self._statuses.publish(String(data=status.name))
+            if status in _ALARMS:
+                self._warn(status.value)
+
+    def _warn(self, text: str) -> None:
+        if time.monotonic() - self._warned.get(text, -LOG_PERIOD) >= LOG_PERIOD:
+            self._warned[text] = time.monotonic()
+            self._node.get_logger().warning(text)
+
+    def _on_trajectory(self, message: JointTrajectory) -> None:
+        if not (self.controller and self.engaged) or self._overdue:
+            raise KinematicsError("a trajectory came while the arm is not held; send it again")
+        if not message.points:
+            self._trajectory = None
+            self.controller.hold()
+            return
+        times, *rows = read_trajectory(self.controller.arm, message)
+        if stamp := message.header.stamp.sec + 1e-9 * message.header.stamp.nanosec:
+            delay = stamp - 1e-9 * self._node.get_clock().now().nanoseconds
+            if abs(delay) > _LATE:
+                raise KinematicsError(
+                    f"a trajectory is stamped {delay:+.3g} s from now; send it when it is due, "
+                    "with the stamp 0"
+                )
+        self._trajectory = (times, *rows)

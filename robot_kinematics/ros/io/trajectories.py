@@ -1,0 +1,38 @@
+"""Reads a JointTrajectory, and the order in which a message or a controller lists joints."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from ...arrays import Array, checked
+from ...control.torque.joint_spline import MAX_POINTS
+from ...errors import KinematicsError
+from ...model import Arm
+
+
+def joint_columns(arm: Arm, names: Sequence[str], what: str) -> list[int]:
+    """Where each joint of the chain is among `names`."""
+    if sorted(names) != sorted(arm.joint_names):
+        wanted = ", ".join(arm.joint_names)
+        raise KinematicsError(f"{what} must be {wanted}, in any order; got {list(names)!r:.500}")
+    return [list(names).index(name) for name in arm.joint_names]
+
+
+def read_trajectory(arm: Arm, message: Any) -> tuple[Array, Array, Array | None, Array | None]:
+    """Times from the start, positions, and the velocities and accelerations if it has them."""
+    points = message.points
+    if not 0 < len(points) <= MAX_POINTS:
+        raise KinematicsError(f"the trajectory has {len(points)} points; give 1 to {MAX_POINTS}")
+    columns = joint_columns(arm, message.joint_names, "a trajectory's joint_names")
+
+    def read(field: str) -> Array:
+        rows = [getattr(point, field) for point in points]
+        if any(len(row) != arm.dof for row in rows):
+            raise KinematicsError(f"each point of this trajectory needs {arm.dof} {field}")
+        return checked(field, rows, (len(points), arm.dof))[:, columns]
+
+    qd, qdd = (
+        read(field) if any(len(getattr(point, field)) for point in points) else None
+        for field in ("velocities", "accelerations")
+    )
+    times = [p.time_from_start.sec + 1e-9 * p.time_from_start.nanosec for p in points]
+    return checked("time_from_start", times, (len(points),)), read("positions"), qd, qdd
