@@ -66,5 +66,5 @@ from .statics import max_force as max_force
 from .statics import max_payload as max_payload
 from .statics import velocity_ellipsoid as velocity_ellipsoid
 from .statics import wrench_torques as wrench_torques
-from .trajectories.timing import Trajectory as Trajectory
 from .trajectories.timing import time_path as time_path
+from .trajectories.trajectory import Trajectory as Trajectory

@@ -15,7 +15,7 @@ from ..loaders.csv_files import read_columns
 from ..loaders.files import PathLike
 from ..model import Arm
 from ..orientation import rotation_from_quaternion
-from ..trajectories.timing import Trajectory
+from ..trajectories.trajectory import Trajectory
 
 _ANGLES, _QUATERNION = ("roll", "pitch", "yaw"), ("qx", "qy", "qz", "qw")
 _SUFFIXES = ("", ".velocity", ".acceleration")

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from ..analysis.sizing import Loads
     from ..arrays import Array
     from ..model import Arm
-    from ..trajectories.timing import Trajectory
+    from ..trajectories.trajectory import Trajectory
     from .session import Session
 
 _VELOCITY, _ACCELERATION = 1.0, 2.0  # a brisk move, in rad or arm lengths and seconds

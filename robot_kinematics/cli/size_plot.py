@@ -4,7 +4,7 @@ import numpy as np
 
 from ..analysis.sizing import Loads, drive_torques
 from ..model import Arm
-from ..trajectories.timing import Trajectory
+from ..trajectories.trajectory import Trajectory
 from . import plots
 from .session import Session
 

@@ -5,7 +5,6 @@ only at corners. Since qd = q' sd and qdd = q' sdd + q'' sd^2, each limit bounds
 """
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -22,25 +21,12 @@ from ..kinematics import frame_twist
 from ..model import Arm
 from ..motion_limits import motion_limit
 from ..singularity import SINGULAR_THRESHOLD
+from .trajectory import Trajectory
 
 _CORNER = 0.35  # rad of change in direction, in joint space, at which the arm stops
 _SAME = 1e-7  # samples nearer than this are one
 _PIECES = 4  # intervals of steady acceleration between two samples
 _SINGULAR_SPEED = 0.25  # the part of the joints' speed limits that is left at a singularity
-
-
-@dataclass(frozen=True, eq=False)
-class Trajectory:
-    """States at the times `t`, in seconds from the start. It starts and ends at rest."""
-
-    t: Array
-    q: Array
-    qd: Array
-    qdd: Array
-
-    @property
-    def duration(self) -> float:
-        return float(self.t[-1])
 
 
 def time_path(

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...arrays import Array, checked
-from ...control.torque.joint_spline import MAX_POINTS
 from ...errors import KinematicsError
 from ...model import Arm
+from ...trajectories.trajectory import MAX_POINTS
 
 
 def joint_columns(arm: Arm, names: Sequence[str], what: str) -> list[int]:
