@@ -1,8 +1,8 @@
 """Compiles kernels on first use and caches them on disk.
 
 `@kernel` and `@inline` mark functions that other kernels call, with any argument types.
-`@entry` marks one that Python calls, with one fixed signature. Kernels have no heap: they take
-scratch space from `primitives.stack` and write into arrays that the caller made.
+`@entry()` marks one that Python calls, with the types that its annotations give. Kernels have no
+heap: they take scratch space from `primitives.stack` and write into what the caller made.
 """
 
 import functools
@@ -16,7 +16,7 @@ import tempfile
 import threading
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_type_hints
 
 import numpy as np
 
@@ -24,6 +24,7 @@ try:
     import numba
     from numba.extending import register_jitable
 
+    from . import lowering, record_types  # noqa: F401
     from .callees import CalleeCompiler
 
     COMPILED = not numba.config.DISABLE_JIT  # type: ignore[attr-defined]
@@ -61,7 +62,9 @@ class Entry:
     exactly what the signature says: the right dtype and number of axes, contiguous where stated.
     """
 
-    def __init__(self, function: Callable[..., Any], signature: str, nogil: bool = False) -> None:
+    def __init__(
+        self, function: Callable[..., Any], signature: str = "", nogil: bool = False
+    ) -> None:
         self.function = function
         self.call: Callable[..., Any] = self._first_call
         self._signature = signature
@@ -82,17 +85,22 @@ class Entry:
             self.dispatcher = jit(self.function)
         finally:
             config.CACHE_DIR = theirs
+        hints = get_type_hints(self.function, include_extras=True)
+        hints.pop("return", None)
+        record_types.declare_constructors()
         collects = gc.isenabled()
         gc.disable()  # Searching Numba's many objects for cycles would be a fifth of the time.
         try:
-            return self.dispatcher.compile(f"({self._signature},)")
+            if self._signature:
+                return self.dispatcher.compile(f"({self._signature},)")
+            return self.dispatcher.compile(tuple(map(record_types.numba_type, hints.values())))
         finally:
             if collects:
                 gc.enable()
 
 
-def entry(signature: str, nogil: bool = False) -> Callable[[Callable[..., Any]], Entry]:
-    """Make an `Entry`. `signature` lists Numba argument types, such as "f8[::1], i8".
+def entry(signature: str = "", nogil: bool = False) -> Callable[[Callable[..., Any]], Entry]:
+    """Make an `Entry`. Annotate each argument as a number, a record, `Floats`, `Ints` or `Matrix`.
 
     Set `nogil` for long work, so that other threads run meanwhile.
     """

@@ -3,17 +3,33 @@
 A `Real` is a float or, in a compiled batch, `LANES` floats in one vector register, one for each of
 `LANES` states. In a batch without Numba it is an array. Code that uses only + - * /, `abs` and the
 functions here, and neither branches on a `Real` nor changes one in place (+=), serves all three.
-A `Pointer` is indexed like a flat array, with no bounds and no length.
 """
 
-from typing import Any
+from typing import Annotated, Any, Protocol, TypeVar, overload
 
 import numpy as np
 
-from .compiler import COMPILED
-
 Real = Any
-Pointer = Any
+T = TypeVar("T")
+
+
+class Pointer(Protocol[T]):
+    """A flat array with no bounds and no length. Only Python can slice it, for NumPy's array."""
+
+    @overload
+    def __getitem__(self, index: int, /) -> T: ...
+    @overload
+    def __getitem__(self, index: slice, /) -> Any: ...
+    @overload
+    def __setitem__(self, index: int, value: T, /) -> None: ...
+    @overload
+    def __setitem__(self, index: slice, value: Any, /) -> None: ...
+
+
+# C-contiguous arrays, as the arguments of an entry.
+Floats = Annotated[np.ndarray, "f8[::1]"]
+Ints = Annotated[np.ndarray, "i8[::1]"]
+Matrix = Annotated[np.ndarray, "f8[:, ::1]"]
 
 LANES = 8
 
@@ -37,7 +53,7 @@ def pointers(vectors: tuple[Any, ...]) -> tuple[Pointer, ...]:
     return vectors
 
 
-def at(numbers: Pointer, offset: int) -> Pointer:
+def at(numbers: Pointer[T], offset: int) -> Pointer[T]:
     """The same numbers, starting `offset` further on."""
     return numbers[offset:]
 
@@ -49,7 +65,7 @@ def stack(like: Any, count: int) -> Pointer:
     """
     if isinstance(like, float):
         return np.full(count, np.nan)
-    return np.zeros(count, int) if isinstance(like, int | np.integer) else np.empty(count, object)
+    return np.zeros(count, int) if type(like) in (int, np.int64) else np.empty(count, object)
 
 
 def splat(value: Any, like: Real) -> Any:
@@ -83,7 +99,3 @@ def any_less(a: Real, b: Real) -> bool:
 def as_lanes(numbers: Pointer) -> Pointer:
     """Compiled only: floats seen as vectors of `LANES`, or singles as vectors of twice as many."""
     raise RuntimeError("vector lanes exist only in compiled kernels")
-
-
-if COMPILED:
-    from . import lowering  # noqa: F401
