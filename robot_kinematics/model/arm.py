@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any
 
-from numpy.typing import ArrayLike
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from .._kernels import layout
 from ..arrays import Array, as_floats, checked, frozen, positive
@@ -39,6 +40,7 @@ class Arm:
     joints: tuple[Joint, ...]
     dof: int
     frame_names: tuple[str, ...]  #: every link of the tree, and the added frames
+    continuous: NDArray[np.bool_]  #: whether each joint turns with no limit, so that angles wrap
     lower: Array
     upper: Array
     max_velocity: Array
@@ -78,7 +80,10 @@ class Arm:
         positions = _held_positions(description, names, held or {})
         gravity = frozen(checked("gravity", gravity, (3,)))
         packed, frames, bodies = pack(description, base, tip, chain, names, positions, gravity)
-        packed.flags.writeable = False
+        continuous = np.array(
+            [j.kind != "prismatic" and -j.lower == j.upper == math.inf for j in joints]
+        )
+        packed.flags.writeable = continuous.flags.writeable = False
         masses = body_records(packed)[:, layout.MASS]
         records: dict[Any, int] = frames
         fields = dict(
@@ -89,6 +94,7 @@ class Arm:
             joint_names=names,
             joints=joints,
             dof=len(names),
+            continuous=continuous,
             frame_names=tuple(frames),
             held=MappingProxyType(positions),
             gravity=gravity,
