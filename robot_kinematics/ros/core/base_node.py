@@ -12,7 +12,7 @@ from rclpy.qos import QoSProfile
 
 from ...errors import KinematicsError
 from .parameters import Parameter, Settings
-from .qos import LATEST, RELIABLE
+from .qos import LATEST, RELIABLE, SERVICE
 
 try:
     from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallbacks
@@ -111,7 +111,7 @@ class BaseNode(Node):
                     response.message = str(error)
             return response
 
-        return self.create_service(kind, name, callback)
+        return self.create_service(kind, name, callback, qos_profile=SERVICE)
 
     def guarded(self, callback: Callable[..., None]) -> Callable[..., None]:
         """`callback`, with any error turned into a throttled log line."""

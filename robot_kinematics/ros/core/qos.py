@@ -16,3 +16,5 @@ def latched(depth: int) -> QoSProfile:
 LATEST = sensor(1)
 LATCHED = latched(1)
 RELIABLE = QoSProfile(depth=10)
+#: For a service. With ROS's depth of 10, an eleventh waiting request silently replaces the first.
+SERVICE = QoSProfile(depth=1000)
