@@ -13,10 +13,26 @@ from .model.arm import PerJoint
 DEFAULT_LIMITS = {"max_velocity": (1.0, 0.25), "max_acceleration": (4.0, 1.0)}
 
 
-def motion_limit(arm: Arm, name: str, given: PerJoint | None) -> Array:
-    """The lower of the arm's limit and the given one; where neither is known, the default."""
+def lowered_limit(arm: Arm, name: str, given: PerJoint | None) -> Array:
+    """The lower of the arm's limit and the given one."""
     limit = getattr(arm, name)
-    if given is not None:
-        limit = np.minimum(limit, getattr(arm.with_limits(**{name: given}), name))
+    if given is None:
+        return limit
+    return np.minimum(limit, getattr(arm.with_limits(**{name: given}), name))
+
+
+def motion_limit(arm: Arm, name: str, given: PerJoint | None = None) -> Array:
+    """`lowered_limit`; where neither is known, the default."""
+    limit = lowered_limit(arm, name, given)
     turning, sliding = DEFAULT_LIMITS.get(name, (math.inf, math.inf))
     return np.where(np.isfinite(limit), limit, np.where(sliders(arm), sliding, turning))
+
+
+def range_within(arm: Arm, margin: float) -> tuple[Array, Array]:
+    """The position limits, each moved inward by `margin` rad, or at most a twentieth of the range.
+
+    For a slider a radian counts as a fifth of the arm's length, or at most 0.2 m.
+    """
+    each = margin * np.where(sliders(arm), 0.2 * min(arm.length, 1.0), 1.0)
+    each = np.minimum(each, 0.05 * (arm.upper - arm.lower))
+    return arm.lower + each, arm.upper - each

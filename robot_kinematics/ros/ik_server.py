@@ -16,15 +16,21 @@ from ..ik.result import IKStatus
 from ..ik.solver import solve_ik
 from ..joint_space import sampling_range
 from ..kinematics import forward_kinematics, jacobian
+from ..model import Arm
+from ..motion_limits import motion_limit
 from ..spatial import invert
 from ..trajectories.timing import time_path
-from .core.arm_node import ArmNode
 from .core.base_node import Port
-from .core.collision_checking import CollisionChecking
 from .core.messages import doubles, read_pose, read_poses, write_pose
-from .core.parameters import Parameter
 from .core.running import run
-from .io.ik_requests import RequestState, in_base, read_options, read_targets
+from .io.ik_requests import (
+    REQUEST_PARAMETERS,
+    IKNode,
+    RequestState,
+    in_base,
+    read_options,
+    read_targets,
+)
 from .io.moveit_services import MoveItServices
 
 MAX_TARGETS = 10_000
@@ -44,27 +50,15 @@ _SERVICES = (
 _STATUS_WORDS = [status.name.lower() for status in IKStatus]
 
 
-class IKServer(ArmNode):
+class IKServer(IKNode):
     """Answers one request at a time. Each service `~/name` is the method `_name`."""
 
     NAME = "ik_server"
-    PARAMETERS = (
-        Parameter(
-            "max_request_time",
-            1.0,
-            "Seconds that one request may spend searching.",
-            low=0.001,
-            high=600,
-            live=True,
-        ),
-        *CollisionChecking.PARAMETERS,
-        *MoveItServices.PARAMETERS,
-    )
+    PARAMETERS = (*REQUEST_PARAMETERS, *MoveItServices.PARAMETERS)
     PORTS = (*_SERVICES, *MoveItServices.PORTS)
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
-        self.collisions = CollisionChecking(self)
         self.start()
         MoveItServices(self)
         try:
@@ -80,7 +74,8 @@ class IKServer(ArmNode):
             self.serve(kind, port.name, getattr(self, f"_{port.name[2:]}"), _refuse)
 
     def on_model(self) -> None:
-        arm = self.arm  # Call everything once, so that no request waits for the compiler.
+        super().on_model()
+        arm = self.inside_margin  # Call everything once, so that no request waits for the compiler.
         q = np.mean(sampling_range(arm), axis=0)
         T = forward_kinematics(arm, q)
         ik_method(arm)
@@ -93,10 +88,6 @@ class IKServer(ArmNode):
         time_path(arm, path)
         time_path(arm, [q, np.minimum(q + 0.01, arm.upper)])
         reexpress_jacobian(jacobian(arm, q), T[:3, :3])
-        self.collisions.load(arm)
-
-    def on_settings(self, changes: dict[str, Any]) -> None:
-        self.collisions.on_settings(changes)
 
     def _solve(self, request: Any, read: Any) -> Any:
         state, options = RequestState(self, request.seed), request.options
@@ -167,7 +158,7 @@ class IKServer(ArmNode):
         state, options = RequestState(self, request.start), request.options
         if options.max_joint_change or options.prefer not in ("", "nearest"):
             raise KinematicsError("max_joint_change and prefer are not for paths; leave them empty")
-        arm = state.arm_for(options.frame or None)
+        arm = state.arm_for(options.frame or None, starts_here=not request.choose_start)
         path = solve_path(
             arm,
             read_targets(self, request.waypoints, MAX_TARGETS),
@@ -179,12 +170,27 @@ class IKServer(ArmNode):
         response.status, response.message = _STATUS_WORDS[path.status], path.message
         response.warnings, response.fraction = path.warnings, path.fraction
         if path.success:
-            names = ("max_tool_speed", "max_tool_turn_rate", "speed_scale", "max_acceleration")
-            limits = {name: getattr(request, name) for name in names if getattr(request, name)}
+            limits = self._timing_limits(arm, request, response.warnings)
             timed = time_path(arm, path, max_points=MAX_POINTS, **limits)
             response.trajectory.joint_names = arm.joint_names
             response.trajectory.points = list(map(_point, timed.t, timed.q, timed.qd, timed.qdd))
             response.success = True
+
+    def _timing_limits(self, arm: Arm, request: Any, warnings: list[str]) -> dict[str, Any]:
+        """The arguments of `time_path`. A request may lower the node's limits, never raise them."""
+        limits = {"speed_scale": request.speed_scale or 1.0}
+        for field, name, most in (
+            ("max_tool_speed", "max_linear_speed", self.settings["max_linear_speed"]),
+            ("max_tool_turn_rate", "max_angular_speed", self.settings["max_angular_speed"]),
+            ("max_acceleration", "max_acceleration", motion_limit(arm, "max_acceleration")),
+        ):
+            asked = getattr(request, field) or most
+            if field == "max_acceleration":
+                asked = list(arm.per_joint(field, asked).values())
+            if np.greater(asked, most).any():
+                warnings.append(f"{field} was lowered to the server's limit, {name}: {most}")
+            limits[field] = np.minimum(asked, most)
+        return limits
 
     def _get_pose(self, request: Any, response: Any) -> None:
         state = RequestState(self, request.joint_state)

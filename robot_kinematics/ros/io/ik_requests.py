@@ -1,24 +1,66 @@
 """Reads what the IK server's requests have in common: a state, frames, targets and options."""
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import numpy as np
 
 from ..._kernels.layout import LARGEST
 from ...arrays import Array
 from ...errors import KinematicsError, unknown_name
 from ...model import Arm
-from ..core.arm_node import SILENCE
+from ...motion_limits import range_within
+from ..core.arm_node import SILENCE, ArmNode
+from ..core.collision_checking import CollisionChecking
 from ..core.joint_states import MAX_NAMES
+from ..core.limits import LIMIT_NAMES, LIMIT_PARAMETERS, limited_arm
 from ..core.messages import read_pose, read_poses
+from ..core.parameters import Parameter
 
-if TYPE_CHECKING:
-    from ..ik_server import IKServer
+REQUEST_PARAMETERS = (
+    Parameter(
+        "max_request_time",
+        1.0,
+        "Seconds that one request may search.",
+        0.001,
+        600,
+        live=True,
+    ),
+    *LIMIT_PARAMETERS,
+    *CollisionChecking.PARAMETERS,
+)
+
+
+class IKNode(ArmNode):
+    """Keeps the limits and obstacles of every answer. A subclass lists `REQUEST_PARAMETERS`."""
+
+    limited: Arm  #: `arm` within the limit parameters
+    inside_margin: Arm  #: that, with its position limits moved in by `limit_margin`
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self.collisions = CollisionChecking(self)
+
+    def on_model(self) -> None:
+        self.limited, self.inside_margin = self._limited_arms()
+        self.collisions.load(self.arm)
+
+    def on_settings(self, changes: dict[str, Any]) -> None:
+        arms = self._limited_arms() if self.ready and LIMIT_NAMES & changes.keys() else None
+        self.collisions.on_settings(changes)
+        if arms:  # only now that nothing was refused
+            self.limited, self.inside_margin = arms
+
+    def _limited_arms(self) -> tuple[Arm, Arm]:
+        arm, margin = limited_arm(self.settings, self.arm), self.settings["limit_margin"]
+        lower, upper = range_within(arm, margin or 0.0)
+        return arm, arm.with_limits(lower=lower, upper=upper) if margin else arm
 
 
 class RequestState:
     """A request's JointState laid over the measured one: `q`, and `others` off the chain."""
 
-    def __init__(self, node: "IKServer", message: Any) -> None:
+    def __init__(self, node: IKNode, message: Any) -> None:
         self._node = node
         arm = node.require_model()
         given = _positions(arm, message)
@@ -32,9 +74,15 @@ class RequestState:
             self.q[index] = given.pop(name, self.q[index])
         self.others = {**node.states.others, **given}
 
-    def arm_for(self, frame: str | None) -> Arm:
-        """The model, with any joint off the chain that moves `frame` where this state has it."""
-        arm = self._node.arm
+    def arm_for(self, frame: str | None, starts_here: bool = False) -> Arm:
+        """The limited arm, with any joint off the chain that moves `frame` as this state has it.
+
+        If a motion `starts_here`, a joint inside `limit_margin` may leave it, but go no deeper.
+        """
+        arm, limited = self._node.inside_margin, self._node.limited
+        if starts_here and ((self.q < arm.lower) | (self.q > arm.upper)).any():
+            q = self.q.clip(limited.lower, limited.upper)
+            arm = arm.with_limits(lower=np.minimum(arm.lower, q), upper=np.maximum(arm.upper, q))
         arm.frame_record(frame)
         movers = self._node.movers(frame).difference(arm.joint_names) if frame else ()
         if not movers:
@@ -87,7 +135,7 @@ def _positions(arm: Arm, message: Any) -> dict[str, float]:
     return given
 
 
-def read_targets(node: "IKServer", targets: Any, most: int) -> Array:
+def read_targets(node: IKNode, targets: Any, most: int) -> Array:
     """A PoseArray as T_base_target, (count, 4, 4)."""
     if not 0 < len(targets.poses) <= most:
         raise KinematicsError(f"the request has {len(targets.poses)} poses; give 1 to {most}")
@@ -103,14 +151,14 @@ def read_targets(node: "IKServer", targets: Any, most: int) -> Array:
     return in_base(node, targets.header.frame_id, poses)
 
 
-def in_base(node: "IKServer", frame: str, T_frame_target: Array) -> Array:
+def in_base(node: IKNode, frame: str, T_frame_target: Array) -> Array:
     """T_base_target, with `frame` where it is measured to be. An empty one is the base."""
     if not frame or frame == node.arm.base:
         return T_frame_target
     return node.frame_pose(frame) @ T_frame_target
 
 
-def read_options(node: "IKServer", state: RequestState, options: Any) -> dict[str, Any]:
+def read_options(node: IKNode, state: RequestState, options: Any) -> dict[str, Any]:
     """An IKOptions as the arguments that `solve_ik` and `solve_path` share."""
     return {
         "frame": options.frame or None,
@@ -123,7 +171,7 @@ def read_options(node: "IKServer", state: RequestState, options: Any) -> dict[st
     }
 
 
-def time_allowed(node: "IKServer", asked: float) -> float:
+def time_allowed(node: IKNode, asked: float) -> float:
     if not asked >= 0:
         raise KinematicsError(f"the timeout is {asked}; give seconds, or 0 for the default")
     return min(asked or math.inf, node.settings["max_request_time"])

@@ -3,7 +3,7 @@
 import enum
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from geometry_msgs.msg import PoseStamped
@@ -15,10 +15,7 @@ from ...spatial import invert
 from ..core.base_node import Port
 from ..core.messages import doubles, read_pose, write_pose
 from ..core.parameters import Parameter
-from .ik_requests import RequestState, in_base, time_allowed
-
-if TYPE_CHECKING:
-    from ..ik_server import IKServer
+from .ik_requests import IKNode, RequestState, in_base, time_allowed
 
 DEFAULT_TIMEOUT = 0.05  # s
 MAX_ITEMS = 1000  # links or constraints in one request
@@ -66,7 +63,7 @@ class MoveItServices:
         Port("service", "~/compute_fk", "moveit_msgs/GetPositionFK", "As move_group's."),
     )
 
-    def __init__(self, node: "IKServer") -> None:
+    def __init__(self, node: IKNode) -> None:
         self._node = node
         try:
             from moveit_msgs.srv import GetPositionFK, GetPositionIK
