@@ -6,6 +6,7 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from ..errors import KinematicsError
+from ..saving import save_file
 from . import options, output
 
 _SECONDS = (0.5, 60.0)
@@ -89,11 +90,9 @@ def _print(report: Any, healthy: bool) -> None:
 
 
 def _write(path: str, text: str) -> None:
-    try:
-        with open(path, "x", encoding="utf-8") as file:
-            file.write(text)
-    except OSError as error:
-        raise KinematicsError(f"cannot write {path}: {error.strerror}; name a new file") from error
+    if os.path.lexists(os.path.expanduser(path)):
+        raise KinematicsError(f"{path} exists already; name a new file")
+    save_file(path, text)
     output.warn(
         f"wrote {path}; use it as: ros2 launch robot_kinematics arm.launch.py config:={path}"
     )

@@ -10,10 +10,9 @@ import json
 import math
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import Any, TextIO
 
-from ..errors import KinematicsError
+from ..saving import save_file
 
 OK = 0
 PROBLEM = 1  #: the command ran, and its answer is no: unreachable, over a limit, a faulty model
@@ -118,12 +117,9 @@ def _plain(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def save(path: str, text: str) -> None:
-    """Write a text file, and say so."""
-    try:
-        Path(path).expanduser().write_text(text, encoding="utf-8")
-    except OSError as error:
-        raise KinematicsError(f"cannot write {path}: {error.strerror}") from error
+def save(path: str, data: str | bytes) -> None:
+    """Write a file, and say so."""
+    save_file(path, data)
     warn(f"wrote {path}")
 
 

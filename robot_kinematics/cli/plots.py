@@ -1,12 +1,13 @@
 """Makes, saves and shows figures. Importing this loads matplotlib, so do it only to draw."""
 
 import contextlib
+import io
 from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
 from ..errors import KinematicsError
-from .output import printable, warn
+from .output import printable, save
 
 try:
     import matplotlib
@@ -55,10 +56,8 @@ def figure(arguments: Namespace, title: str, size: tuple[float, float]) -> Itera
         page.suptitle(plain(title), fontweight="bold")
         yield page
         if path:
-            try:
-                page.savefig(path, dpi=110)
-            except OSError as error:
-                raise KinematicsError(f"cannot write {path}: {error.strerror}") from error
-            warn(f"wrote {path}")
+            image = io.BytesIO()
+            page.savefig(image, format=path.suffix[1:].lower(), dpi=110)
+            save(str(path), image.getvalue())
         if arguments.show:
             pyplot.show()

@@ -1,9 +1,7 @@
 """The YAML file of identified parameters. Every version of it must stay readable."""
 
 import os
-import uuid
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,6 +15,7 @@ from ..loaders.yaml_files import read_yaml
 from ..model import Arm, Inertia
 from ..model.masses import payload_inertia
 from ..model.packing import body_records
+from ..saving import save_file
 from ..spatial import z_onto
 from .inertias import from_inertia, to_numbers
 
@@ -62,21 +61,7 @@ def identified_payload(arm: Arm, path: PathLike) -> tuple[Inertia, str] | None:
 
 def write_parameters(path: PathLike, parameters: Parameters) -> None:
     text = yaml.safe_dump(parameters, sort_keys=False, default_flow_style=None, width=100)
-    target = Path(os.path.realpath(os.path.expanduser(path)))
-    draft = target.parent / f".{uuid.uuid4().hex}.yaml"
-    try:
-        if target.exists() and not target.is_file():
-            raise KinematicsError(f"{path} is not a file; give the name of a .yaml file")
-        try:
-            with open(draft, "x", encoding="utf-8") as file:
-                file.write(text)
-                file.flush()
-                os.fsync(file.fileno())
-            os.replace(draft, target)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise KinematicsError(f"cannot write {path}: {error.strerror}") from error
+    save_file(path, text)
 
 
 def apply_parameters(arm: Arm, parameters: Any) -> Arm:

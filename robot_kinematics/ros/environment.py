@@ -9,6 +9,7 @@ import socket
 from contextlib import suppress
 
 from ..errors import KinematicsError
+from ..saving import save_file
 from .core.interface_cache import use_interfaces
 from .core.locations import cache_directory, config_file
 
@@ -59,8 +60,9 @@ def isolate(domain_id: int | None = None) -> int:
 
 def announce_demo() -> None:
     """Record the domain that `isolate()` reserved, so that `join_demo()` finds it."""
-    cache_directory().mkdir(parents=True, exist_ok=True)
-    (cache_directory() / "demo_domain").write_text(os.environ["ROS_DOMAIN_ID"])
+    with suppress(OSError, KinematicsError):  # Clients can still set ROS_DOMAIN_ID by hand.
+        cache_directory().mkdir(parents=True, exist_ok=True)
+        save_file(cache_directory() / "demo_domain", os.environ["ROS_DOMAIN_ID"])
 
 
 def join_demo() -> int:
