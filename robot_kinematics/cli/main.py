@@ -33,6 +33,7 @@ COMMANDS = {
     "path": "find trouble along a Cartesian path, and a branch that avoids it",
     "size": "compare the torque, speed and power that a job needs with the limits",
     "identify": "fit a payload, masses or friction to recorded torques",
+    "compile": "compile every kernel now, so that no node or program waits for one",
     "demo": "run the nodes on a simulated arm and check what they do",
     "doctor": "look at a running ROS graph and say what would keep the arm from moving",
 }

@@ -7,34 +7,54 @@ heap: they take scratch space from `primitives.stack` and write into what the ca
 
 import functools
 import gc
-import hashlib
 import logging
 import os
-import re
 import sys
-import tempfile
 import threading
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeVar, get_type_hints
 
 import numpy as np
 
+_CURE = (
+    "In a ROS workspace, run scripts/install in the clone of robot_kinematics and source the "
+    "workspace again; elsewhere, pip install numba"
+)
+
+
+def _import_numba() -> Any:
+    """With `coverage` out of sight: beside an old one, such as Ubuntu 24.04's, Numba raises."""
+    theirs = sys.modules.get("coverage")
+    if not os.environ.get("NUMBA_JIT_COVERAGE"):
+        sys.modules["coverage"] = None  # type: ignore[assignment]
+    try:
+        import numba
+    finally:
+        sys.modules.pop("coverage", None)
+        if theirs:
+            sys.modules["coverage"] = theirs
+    return numba
+
+
+WHY_UNCOMPILED = ""  #: the cause and its cure
 try:
-    import numba
+    if _import_numba().config.DISABLE_JIT:
+        WHY_UNCOMPILED = "Numba is disabled. Unset NUMBA_DISABLE_JIT"
     from numba.extending import register_jitable
 
-    from . import lowering, record_types  # noqa: F401
+    from . import cache, lowering, record_types  # noqa: F401
     from .callees import CalleeCompiler
-
-    COMPILED = not numba.config.DISABLE_JIT  # type: ignore[attr-defined]
-except ImportError:
-    COMPILED = False
+except Exception as error:
+    if isinstance(error, ModuleNotFoundError) and error.name == "numba":
+        WHY_UNCOMPILED = f"Numba is not installed for {sys.executable}. {_CURE}"
+    else:
+        WHY_UNCOMPILED = f"Numba fails to load ({type(error).__name__}: {error}). {_CURE} --upgrade"
+COMPILED = not WHY_UNCOMPILED
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "fastmath": {"contract"}}
-_IMPORT = re.compile(r"^\s*from (\.+)([\w.]*) import (\([^)]*|.*)", re.MULTILINE)
+ENTRIES: list["Entry"] = []  #: those of the modules imported so far
 _compiling = threading.Lock()
 
 
@@ -69,34 +89,35 @@ class Entry:
         self.call: Callable[..., Any] = self._first_call
         self._signature = signature
         self._nogil = nogil
+        ENTRIES.append(self)
 
-    def _first_call(self, *arguments: Any) -> Any:
+    def prepare(self) -> None:
+        """Compile now, or load from the cache, rather than at the first call."""
         with _compiling:
             if self.call == self._first_call:
                 self.call = self._compile() if COMPILED else _uncompiled(self.function)
+
+    def _first_call(self, *arguments: Any) -> Any:
+        self.prepare()
         return self.call(*arguments)
 
     def _compile(self) -> Callable[..., Any]:
-        folder = _cache_folder(self.function.__module__)
-        config: Any = numba.config
-        theirs, config.CACHE_DIR = config.CACHE_DIR, folder or config.CACHE_DIR
-        try:  # Numba reads the folder here, once for each function.
-            jit = numba.njit(cache=bool(folder), nogil=self._nogil, **_OPTIONS)
-            self.dispatcher = jit(self.function)
-        finally:
-            config.CACHE_DIR = theirs
         hints = get_type_hints(self.function, include_extras=True)
         hints.pop("return", None)
+        signature: Any = f"({self._signature},)"
+        if not self._signature:
+            signature = tuple(map(record_types.numba_type, hints.values()))
         record_types.declare_constructors()
         collects = gc.isenabled()
         gc.disable()  # Searching Numba's many objects for cycles would be a fifth of the time.
         try:
-            if self._signature:
-                return self.dispatcher.compile(f"({self._signature},)")
-            return self.dispatcher.compile(tuple(map(record_types.numba_type, hints.values())))
+            self.dispatcher, call = cache.compile_cached(
+                self.function, signature, nogil=self._nogil, **_OPTIONS
+            )
         finally:
             if collects:
                 gc.enable()
+        return call
 
 
 def entry(signature: str = "", nogil: bool = False) -> Callable[[Callable[..., Any]], Entry]:
@@ -120,51 +141,5 @@ def _uncompiled(function: Callable[..., Any]) -> Callable[..., Any]:
 @functools.cache
 def _advise_once() -> None:
     logging.getLogger("robot_kinematics").warning(
-        "Numba is missing or disabled, so robot_kinematics runs uncompiled and far slower. "
-        "For full speed: pip install numba"
-    )
-
-
-@functools.cache
-def _cache_folder(module: str) -> str:
-    """A writable folder named after `module`'s source and every kernel source that it reaches.
-
-    Numba alone would miss an edit to a callee in another file. Empty if nothing is writable.
-    """
-    sources = _sources(Path(sys.modules[module].__file__ or ""))
-    versions = (numba.__version__, np.__version__, sys.version)
-    key = hashlib.sha256(repr((sorted(sources), versions)).encode()).hexdigest()[:16]
-    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    folder = Path(os.environ.get("NUMBA_CACHE_DIR") or home, "robot_kinematics", "kernels", key)
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError as error:
-        _warn_of_cache(str(folder.parent), error.strerror)
-        return ""
-    return str(folder)
-
-
-def _sources(path: Path) -> list[str]:
-    """The text of a file, and of every file that its relative imports reach, in any folder."""
-    texts: dict[Path, str] = {}
-    waiting = [path]
-    while waiting:
-        path = waiting.pop()
-        if path in texts or not path.is_file():
-            continue
-        texts[path] = path.read_text(encoding="utf-8")
-        for dots, module, names in _IMPORT.findall(texts[path]):
-            target = path.parents[len(dots) - 1].joinpath(*module.split("."))
-            waiting += [target.with_suffix(".py"), target / "__init__.py"]
-            if target.is_dir():  # The names may be modules.
-                waiting += [target / f"{name}.py" for name in re.findall(r"\w+", names)]
-    return list(texts.values())
-
-
-@functools.cache
-def _warn_of_cache(folder: str, reason: str) -> None:
-    logging.getLogger("robot_kinematics").warning(
-        f"Cannot write to {folder} ({reason}), so kernels compile at every start. "
-        "Set NUMBA_CACHE_DIR to a writable folder."
+        f"robot_kinematics runs uncompiled and far slower, because {WHY_UNCOMPILED}"
     )

@@ -108,13 +108,13 @@ def _pointer(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 
 
 def _pointers(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    starts = [ndarrays.data(builder, a) for a in cgutils.unpack_tuple(builder, values[0])]
+    starts = [ndarrays.data(context, builder, a) for a in cgutils.unpack_tuple(builder, values[0])]
     return context.make_tuple(builder, signature.return_type, starts)
 
 
 def _vector_length(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     like = context.make_array(signature.args[1])(context, builder, values[1]).parent
-    return ndarrays.vector_length(builder, values[0], like)
+    return ndarrays.vector_length(context, builder, values[0], like)
 
 
 def _stack(context: Any, builder: Any, signature: Any, values: Any) -> Any:
