@@ -76,8 +76,8 @@ def test_targets_in_any_frame_and_options(graph, ask):
 
 
 def test_a_batch(graph, ask):
-    start_server(graph)
     targets = [*rk.forward_kinematics(UR, Q + random_states(UR, 30) / 30), rk.transform((3, 0, 0))]
+    start_server(graph)
     answer = ask("solve_ik_batch", targets=pose_array(targets))
     assert not answer.success and list(answer.statuses) == ["solved"] * 30 + ["out_of_reach"]
     reached = rk.forward_kinematics(UR, np.reshape(answer.positions, (31, 6)))
@@ -177,6 +177,23 @@ def test_bad_requests_are_refused_and_the_next_one_is_answered(graph, ask):
         assert not answer.success and words in answer.message, (service, answer.message)
         assert getattr(answer, "status", "refused") == "refused"
     assert ask("solve_ik", target=good).success
+
+
+def test_every_request_of_a_burst_is_answered(graph, ask):
+    from rclpy.qos import QoSProfile
+    from robot_kinematics_interfaces.srv import SolveIK
+
+    graph.spawn("ik_server", model="ur5e")
+    deep = QoSProfile(depth=1000)  # so that a stall of this process loses nothing
+    client = graph.node.create_client(SolveIK, "ik_server/solve_ik", qos_profile=deep)
+    goals = Q + np.linspace(0, 0.2, 1000)[:, None]
+    targets = map(stamped, rk.forward_kinematics(UR, goals))
+    requests = [SolveIK.Request(target=target, seed=state(Q)) for target in targets]
+    graph.wait(client.service_is_ready)
+    graph.wait(client.call_async(requests[0]).done)
+    futures = list(map(client.call_async, requests))
+    graph.wait(lambda: all(future.done() for future in reversed(futures)), "every answer")
+    assert_allclose([future.result().solution.position for future in futures], goals, atol=1e-7)
 
 
 def test_a_request_stops_at_the_time_cap(graph, ask):

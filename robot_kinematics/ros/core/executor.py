@@ -12,6 +12,8 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.node import Node
 
+from .request_queue import RequestQueue
+
 _RARE_PERIOD = 0.02  # s between two turns of the stock executor
 
 
@@ -25,6 +27,7 @@ class DirectExecutor:
         self._stock_due = 0.0
         self._sizes: tuple[int, ...] = ()
         self._wait_set: Any = None
+        self._requests: dict[Any, RequestQueue] = {}
 
     def spin_once(self, timeout: float) -> None:
         """Wait, then run each ready callback once, so that no flood starves another."""
@@ -43,6 +46,8 @@ class DirectExecutor:
             waiting.add_timer(timer.handle)
         for service in services:
             waiting.add_service(service.handle)
+        for queue in self._requests.values():
+            timeout = min(timeout, queue.delay())
         waiting.wait(int(timeout * 1e9))
 
         # Messages go first, so that a timer acts on the freshest.
@@ -54,10 +59,10 @@ class DirectExecutor:
                 timer.handle.call_timer()
                 timer.callback()
         for service in self._ready("service", services):
-            request, header = service.handle.service_take_request(service.srv_type.Request)
-            if header is not None:
-                response = service.callback(request, service.srv_type.Response())
-                service.send_response(response, header)
+            self._requests.setdefault(service, RequestQueue(service)).take()
+        for queue in self._requests.values():
+            if not queue.delay():
+                queue.answer()
         if (now := time.monotonic()) > self._stock_due:
             self._stock_due = now + _RARE_PERIOD
             self._stock.spin_once(0)
