@@ -41,7 +41,7 @@ def test_what_cannot_be_a_file_is_named(tmp_path, name):
 @pytest.mark.parametrize(
     "command",
     [
-        "convert planar2 --to urdf --output old.urdf",
+        "convert planar2 --to urdf --force --output old.urdf",
         "fk planar2 --q 0 0 --plot old.png",
         "path ur5e --q 0 -1.2 1.6 -2 -1.5 0 --to 0.4 -0.2 0.3 --csv old.csv",
     ],
