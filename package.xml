@@ -7,6 +7,7 @@
   <maintainer email="maintainers@users.noreply.robotkinematics.example">Robotkinematics maintainers</maintainer>
   <license>Apache-2.0</license>
 
+  <exec_depend>python3-collada</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
   <!-- Not every later Ubuntu packages Numba: docs/install.md says how to add it. -->
   <exec_depend condition="$ROS_DISTRO == humble">python3-numba</exec_depend>

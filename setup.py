@@ -26,7 +26,7 @@ SHARED_FILES = {
 
 CLI = ["matplotlib>=3.5", "rich>=11"]
 XACRO = ["xacro"]
-COLLISION = ["coal>=3"]
+COLLISION = ["coal>=3", "trimesh>=4", "charset-normalizer", "pycollada>=0.7"]
 RECORDINGS = ["rosbags>=0.10"]
 # Community builds of ROS 2 Kilted, for a machine with no ROS install, and what it takes to
 # compile our interfaces against them.

@@ -10,9 +10,10 @@ import itertools
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.spatial import ConvexHull, QhullError
+from scipy.spatial import ConvexHull, HalfspaceIntersection, QhullError
 
 from ..arrays import Array
+from .solids import CORNERS, distances_to
 
 # Cutting stops at the first of these: (at least this many pieces, standing off at most this far).
 _ENOUGH = ((1, 0.005), (12, 0.01), (24, 0.02), (64, np.inf))
@@ -21,7 +22,6 @@ _PROBES = 12  # a hull's largest faces, where its distance from the mesh is meas
 _TRIAL_TRIANGLES = 600  # cuts are compared on at most this many
 _MOST_EDGES = 200  # at one vertex; coal takes 255
 _THICKNESS = 1e-5  # m: given to a flat piece, which has no hull otherwise
-_CORNERS = np.array(list(itertools.product((-1.0, 1.0), repeat=3)))
 
 
 class _Part(NamedTuple):
@@ -32,12 +32,12 @@ class _Part(NamedTuple):
     worst: Array  # where it does so
 
 
-def convex_pieces(triangles: Array, distance_to_mesh: Any) -> list[tuple[Any, float]]:
+def convex_pieces(triangles: Array, mesh: Any) -> list[tuple[Any, float]]:
     """Scipy hulls that together enclose `triangles`, each with about how far it stands off them.
 
-    `distance_to_mesh` takes one point.
+    `mesh` is coal's model of the same triangles.
     """
-    parts = [_measure(triangles, (), distance_to_mesh)]
+    parts = [_measure(triangles, (), mesh)]
     queue = [(-parts[0].excess, 0)]
     while not any(len(queue) >= count and -queue[0][0] <= gap for count, gap in _ENOUGH):
         _, index = heapq.heappop(queue)
@@ -47,9 +47,9 @@ def convex_pieces(triangles: Array, distance_to_mesh: Any) -> list[tuple[Any, fl
             heapq.heappush(queue, (0.0, index))
             continue
         for half in _split(part.triangles, *cut):
-            parts.append(_measure(half, (*part.cuts, cut), distance_to_mesh))
+            parts.append(_measure(half, (*part.cuts, cut), mesh))
             heapq.heappush(queue, (-parts[-1].excess, len(parts) - 1))
-    return [(hull, parts[k].excess) for _, k in queue for hull in _uncrowded(parts[k].hull)]
+    return [(hull, parts[k].excess) for _, k in queue for hull in uncrowded(parts[k].hull)]
 
 
 def hull_of(points: Array) -> Any:
@@ -60,10 +60,18 @@ def hull_of(points: Array) -> Any:
             return hull
     except QhullError:
         pass
-    return ConvexHull((points[:, None] + _THICKNESS * _CORNERS).reshape(-1, 3), qhull_options="QJ")
+    return ConvexHull((points[:, None] + _THICKNESS * CORNERS).reshape(-1, 3), qhull_options="QJ")
 
 
-def _uncrowded(hull: Any) -> list[Any]:
+def coarser_hull(points: Array) -> Array:
+    """The corners of a solid that encloses `points`, with faces in 98 fixed directions."""
+    grid = np.array(list(itertools.product(range(-2, 3), repeat=3)))
+    normals = grid[np.abs(grid).max(axis=1) == 2]
+    planes = np.column_stack([normals, -(points @ normals.T).max(axis=0) - _THICKNESS])
+    return HalfspaceIntersection(planes, points.mean(axis=0)).intersections
+
+
+def uncrowded(hull: Any) -> list[Any]:
     """`hull`, in wedges from its middle if too many edges meet at a vertex, as on a fine cone."""
     faces = hull.points[hull.simplices]
     middle = hull.points[hull.vertices].mean(axis=0)
@@ -81,7 +89,7 @@ def _uncrowded(hull: Any) -> list[Any]:
     return done
 
 
-def _measure(triangles: Array, cuts: tuple[tuple[int, float], ...], distance_to_mesh: Any) -> _Part:
+def _measure(triangles: Array, cuts: tuple[tuple[int, float], ...], mesh: Any) -> _Part:
     hull = hull_of(triangles.reshape(-1, 3))
     faces = hull.points[hull.simplices]
     for axis, position in cuts:  # The faces of a cut are inside the solid.
@@ -92,7 +100,7 @@ def _measure(triangles: Array, cuts: tuple[tuple[int, float], ...], distance_to_
     order = np.argsort(-sizes)
     spread = order[_PROBES :: max(len(order) // _PROBES, 1)]
     probes = faces[np.concatenate([order[:_PROBES], spread])].mean(axis=1)
-    gaps = [distance_to_mesh(point) for point in probes]
+    gaps = distances_to(mesh, probes)
     return _Part(triangles, cuts, hull, max(gaps), probes[np.argmax(gaps)])
 
 

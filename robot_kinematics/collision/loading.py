@@ -11,10 +11,11 @@ from ..errors import KinematicsError, unknown_name
 from ..loaders.files import PathLike, find_package, parse_xml, read_bytes
 from ..loaders.load import read_model
 from ..model import Arm, Description, Shape
+from .meshes import mesh_pieces
 from .model import CollisionModel
-from .obstacles import Obstacles, attach
+from .obstacles import Obstacles
 from .pairs import link_pairs
-from .solids import Piece, import_coal, mesh_pieces, primitive
+from .solids import Piece, attach, import_coal, primitive
 
 MAX_LINKS = 200
 MAX_SHAPES = 2000
@@ -49,6 +50,7 @@ def _build(
     disabled: set[frozenset[str]],
     arm: Arm,
     obstacles: Obstacles,
+    sweeps: bool = False,
 ) -> CollisionModel:
     import_coal()
     shaped = [link for link in {**arm.description.links, **robot.links}.values() if link.shapes]
@@ -74,7 +76,8 @@ def _build(
         links.append(attach(arm, link.name, link.name, pieces))
     reload = functools.partial(_build, robot, folders, disabled)
     model = CollisionModel(arm, links, link_pairs(arm, links, disabled), reload)
-    return model if obstacles is None else model.with_obstacles(obstacles)
+    model = model if obstacles is None else model.with_obstacles(obstacles)
+    return model.with_unknown_joints() if sweeps else model
 
 
 def _pieces(shape: Shape, near: Path | None, folders: list[PathLike]) -> list[Piece]:

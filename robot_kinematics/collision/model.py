@@ -13,10 +13,11 @@ from ..arrays import Array, check_finite
 from ..errors import KinematicsError
 from ..evaluation import joint_vectors
 from ..model import Arm, Shape
-from .obstacles import Obstacles, attach, read_obstacles, reattach, surroundings
+from .obstacles import Obstacles, read_obstacles, surroundings
 from .pairs import obstacle_pairs, tool_pairs
 from .scene import Pair, Scene
-from .solids import Body, primitive
+from .solids import Body, attach, primitive, reattach
+from .sweeps import Sweeps, swept_pairs, unknown_joints
 
 
 class Proximity(NamedTuple):
@@ -38,16 +39,19 @@ class CollisionModel:
     arm: Arm
     obstacles: Mapping[str, Any]  #: as given to `with_obstacles`
     pairs: tuple[tuple[str, str], ...]  #: the names of the bodies in each pair that is checked
+    unknown: frozenset[str]  #: the joints that may be anywhere; see `with_unknown_joints`
 
     def __init__(
         self, arm: Arm, links: Sequence[Body], pairs: Sequence[Pair], reload: Callable[..., Any]
     ) -> None:
         self.arm, self.obstacles = arm, {}
         self._links, self._link_pairs, self._reload = links, pairs, reload
+        self._own, self._sweeps = len(links), False
+        self._swept: dict[frozenset[str], Sweeps] = {}
         self._use(links, pairs)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return self._reload, (self.arm, self.obstacles)
+        return self._reload, (self.arm, self.obstacles, self._sweeps)
 
     def __repr__(self) -> str:
         return f"CollisionModel({self.arm.name!r}, {len(self.pairs)} pairs)"
@@ -80,9 +84,24 @@ class CollisionModel:
         return least[0] if states.ndim == 1 else np.array(least).reshape(states.shape[:-1])
 
     def closest_pair(self, q: ArrayLike) -> tuple[str, str] | None:
-        """The two bodies that `clearance` is measured between, for one state."""
-        contact = self._scene.probe().closest(self._one_state(q))
+        """The two bodies that have come nearest, or overlap most, in one state.
+
+        Links that are built close together, as in a wrist, count only at under half their usual
+        distance, or if there is no other pair.
+        """
+        state, probe = self._one_state(q), self._scene.probe()
+        contact = probe.closest(state, unusual=True) or probe.closest(state)
         return None if contact is None else self.pairs[contact.pair]
+
+    def colliding_pair(self, q: ArrayLike, margin: float = 0.0) -> tuple[str, str] | None:
+        """The pair that is most to blame if `in_collision(q, margin)`, and otherwise None."""
+        state = self._one_state(q)
+        if not self.in_collision(state, margin):
+            return None
+        if self.in_collision(state):
+            return self.closest_pair(state)
+        near = self.nearest(state, margin + 1e-6)
+        return near.names[np.argmin(near.distances - np.minimum(near.max_margins, margin))]
 
     def nearest(self, q: ArrayLike, within: float) -> Proximity:
         """Each pair nearer than `within` metres, for one state. This is made for control loops.
@@ -122,13 +141,27 @@ class CollisionModel:
             tip = len(bodies)
             bodies += [attach(arm, arm.tip, arm.tip, [primitive(Shape("sphere", (0.0,)))]), *walls]
             pairs += [Pair(i, j) for i in (tip, *tool_numbers) for j in range(tip + 1, len(bodies))]
-        return self._changed(bodies, pairs, obstacles=copy.deepcopy(dict(given)))
+        given = copy.deepcopy(dict(given))
+        return self._changed(bodies, pairs, obstacles=given, _own=len(solids), _swept={})
 
     def with_held(self, held: Mapping[str, float]) -> "CollisionModel":
         """A copy with the joints off the chain, such as a gripper's, at these positions."""
         arm = self.arm.replace(held=held)
-        bodies = [reattach(arm, body) for body in self._scene.bodies]
-        return self._changed(bodies, self._scene.pairs, arm=arm, _links=bodies[: len(self._links)])
+        bodies = [reattach(arm, body) for body in self._bodies]
+        return self._changed(bodies, self._pairs, arm=arm, _links=bodies[: len(self._links)])
+
+    def with_unknown_joints(self) -> "CollisionModel":
+        """A copy in which a joint off the chain may be anywhere in its range, and not just at 0,
+        unless `arm.held` or a later `with_held` gives it. Joints that carry the base stay put.
+        """
+        return self._changed(self._bodies, self._pairs, _sweeps=True)
+
+    def unknown_limbs_at(self, q: ArrayLike) -> list[str]:
+        """The `unknown` joints that the arm does not carry, and whose links may touch it at `q`."""
+        if not self._limbs or not self.in_collision(q):
+            return []
+        touched = {name for pair in self.nearest(q, 0.0).names for name in pair}
+        return sorted(set().union(*(self._limbs.get(name, ()) for name in touched)))
 
     def warm_up(self) -> None:
         """Compile now, so that no later call waits for it."""
@@ -145,6 +178,15 @@ class CollisionModel:
         return model
 
     def _use(self, bodies: Sequence[Body], pairs: Sequence[Pair]) -> None:
+        self._bodies, self._pairs = bodies, pairs
+        self.unknown = unknown = unknown_joints(self.arm) if self._sweeps else frozenset()
+        self._limbs: dict[str, set[str]] = {}
+        if unknown:
+            if unknown not in self._swept:
+                self._swept[unknown] = swept_pairs(self.arm, bodies, pairs, self._own, unknown)
+            sweeps, pairs = self._swept[unknown]
+            bodies = [*bodies, *(reattach(self.arm, body) for body in sweeps)]
+            self._limbs = {b.name: joints for b, joints in sweeps.items() if b.carrier < 0}
         self._scene = Scene(self.arm, bodies, pairs)
         self.pairs = tuple((bodies[p.first].name, bodies[p.second].name) for p in pairs)
         carriers = [(bodies[p.first].carrier, bodies[p.second].carrier) for p in pairs]

@@ -12,9 +12,8 @@ from ..loaders.files import PathLike
 from ..loaders.urdf import SHAPE_SIZES
 from ..loaders.yaml_files import read_yaml
 from ..model import Arm, Shape
-from ..model.packing import frame_placement
-from ..spatial import invert, transform, z_onto
-from .solids import Body, Piece, half_space, primitive
+from ..spatial import transform, z_onto
+from .solids import Body, attach, half_space, primitive
 
 MAX_SHAPES = 500
 Obstacles = Mapping[str, Any] | PathLike | None
@@ -63,20 +62,6 @@ def surroundings(arm: Arm, given: Mapping[str, Any]) -> Surroundings:
             )
     walls = [] if given.get("workspace") is None else _walls(arm, given["workspace"])
     return Surroundings(tools, obstacles, walls)
-
-
-def attach(arm: Arm, name: str, link: str, pieces: list[Piece]) -> Body:
-    """The body of `pieces`, which are given in one of the arm's frames."""
-    carrier, T = frame_placement(arm.packed, arm.frame_record(link))
-    return Body(name, link, T, carrier, tuple(piece.placed(T) for piece in pieces))
-
-
-def reattach(arm: Arm, body: Body) -> Body:
-    """`body` on an arm that holds the joints off its chain elsewhere."""
-    if np.array_equal(frame_placement(arm.packed, arm.frame_record(body.link))[1], body.placement):
-        return body
-    back = invert(body.placement)
-    return attach(arm, body.name, body.link, [piece.placed(back) for piece in body.pieces])
 
 
 def _walls(arm: Arm, given: Any) -> list[Body]:

@@ -19,12 +19,16 @@ _NO_DEPTH = -1e300  # coal gives less, and a normal of NaN, for some flat shapes
 
 
 class Pair(NamedTuple):
-    """Two bodies by number. With `exact`, their pieces are too coarse, so their meshes count."""
+    """Two bodies by number. With `exact`, their pieces are too coarse, so their meshes count.
+
+    `usual` is the distance that they mostly have, if they are mostly near.
+    """
 
     first: int
     second: int
     max_margin: float = math.inf
     exact: bool = False
+    usual: float = math.inf
 
 
 class Contact(NamedTuple):
@@ -95,20 +99,19 @@ class Probe:
                 best[pair] = self._contact(distance, pair, i, j)
         return sorted(best.values())
 
-    def closest(self, q: Array) -> Contact | None:
-        """The nearest pair, by its true shapes."""
+    def closest(self, q: Array, unusual: bool = False) -> Contact | None:
+        """The nearest pair by its true shapes, or the nearest at under half its usual distance."""
         reach = 0.05
-        while self._pairs:
-            contacts = self.nearest(q, reach)
-            best = None
+        while True:
+            contacts, best = self.nearest(q, reach), None
             for contact in contacts:
-                if best is None or contact.distance < best.distance:
-                    exact = self.exact(contact)
-                    best = exact if best is None else min(best, exact)
-            if best is not None and (best.distance < reach or len(contacts) == len(self._pairs)):
+                limit = self._pairs[contact.pair].usual / 2 if unusual else math.inf
+                limit = limit if best is None else min(limit, best.distance)
+                if contact.distance <= limit and (exact := self.exact(contact)).distance <= limit:
+                    best = exact
+            if len(contacts) == len(self._pairs) or (best is not None and best.distance < reach):
                 return best
             reach = 4 * reach if best is None else best.distance + 1e-6
-        return None
 
     def exact(self, contact: Contact) -> Contact:
         """A contact from the last `nearest`, by true shapes. Depths remain those of the pieces."""

@@ -1,22 +1,19 @@
 """Shapes as coal sees them, with the enclosing vertices that the broad phase needs."""
 
-import functools
 import itertools
 import math
-import re
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ..arrays import Array
 from ..errors import KinematicsError
-from ..model import Shape
+from ..model import Arm, Shape
+from ..model.packing import frame_placement
+from ..spatial import invert
 
-MAX_MESH_BYTES = 64 * 2**20
 MAX_SIZE = 1e4  # m: on far larger shapes coal loses its digits, and can crash
-_CONVEX = 1e-5  # m: pieces that fit a mesh this closely stand for it
 _SIDES = 24  # of the prism around a cylinder
 CORNERS = np.array(list(itertools.product((-1.0, 1.0), repeat=3)))
 
@@ -42,6 +39,21 @@ class Piece:
 
     def placed(self, T: Array) -> "Piece":
         return replace(self, frame=T @ self.frame)
+
+    @property
+    def corners(self) -> Array:
+        """`vertices`, in the frame that `frame` is given in."""
+        return moved(self.frame, self.vertices)
+
+    def holds(self, points: Array) -> Array:
+        """Which of `points`, given as `corners` are, lie surely inside."""
+        local = moved(invert(self.frame), points)
+        low, high = self.vertices.min(axis=0), self.vertices.max(axis=0)
+        inside = ((low - self.radius <= local) & (local <= high + self.radius)).all(axis=1)
+        inside[inside] = distances_to(self.geometry, local[inside]) <= 0
+        if self.mesh:
+            inside[inside] = distances_to(self.mesh, local[inside]) > self.excess
+        return inside
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,57 +111,8 @@ def primitive(shape: Shape) -> Piece:
     return piece.placed(shape.origin)
 
 
-def mesh_pieces(path: Path, scale: tuple[float, ...]) -> tuple[Piece, ...]:
-    """Convex pieces that enclose the mesh in a file, in the mesh's frame."""
-    status = path.stat()
-    if status.st_size > MAX_MESH_BYTES:
-        raise KinematicsError(
-            f"{path} is over the limit of {MAX_MESH_BYTES // 2**20} MiB; use a coarser mesh"
-        )
-    return _read_mesh(str(path), scale, (status.st_mtime_ns, status.st_size))
-
-
-@functools.lru_cache(maxsize=256)
-def _read_mesh(path: str, scale: tuple[float, ...], version: object) -> tuple[Piece, ...]:
-    from .decomposition import convex_pieces  # scipy.spatial is slow to import
-
-    coal = import_coal()
-    try:
-        mesh = coal.MeshLoader().load(path, np.array(scale) * _metres_per_unit(path))
-        corners = [mesh.tri_indices(i) for i in range(mesh.num_tris)]
-        triangles = mesh.vertices()[np.array([(t[0], t[1], t[2]) for t in corners], int)]
-    except (ValueError, RuntimeError, IndexError, MemoryError, OSError) as error:
-        reason = str(error).rpartition("message:")[2].strip()
-        raise KinematicsError(
-            f"cannot read the mesh {path} ({reason:.200}); export it again as STL, OBJ or DAE"
-        ) from error
-    if not triangles.size or not np.abs(triangles).max() <= MAX_SIZE:
-        raise KinematicsError(
-            f"the mesh {path} is empty, not finite or over {MAX_SIZE:g} m; export it again"
-        )
-    dot, here, there = coal.Sphere(1e-9), coal.Transform3s(), coal.Transform3s()
-    request = coal.DistanceRequest()
-
-    def distance_to_mesh(point: Array) -> float:
-        there.setTranslation(point)
-        return coal.distance(mesh, here, dot, there, request, coal.DistanceResult())
-
-    hulls = convex_pieces(triangles, distance_to_mesh)
-    if all(excess < _CONVEX for _, excess in hulls):
-        return tuple(_hull_piece(hull, None, 0.0) for hull, _ in hulls)
-    # The stand-off is measured at a few points, so allow for more.
-    return tuple(_hull_piece(hull, mesh, 2 * max(excess, _CONVEX)) for hull, excess in hulls)
-
-
-def _metres_per_unit(path: str) -> float:
-    """The unit that a COLLADA file declares. RViz draws the mesh in it, but coal drops it."""
-    if not path.lower().endswith(".dae"):
-        return 1.0
-    unit = re.search(rb"""<unit\s[^>]*?meter\s*=\s*["']([^"']+)""", Path(path).read_bytes())
-    return float(unit[1]) if unit else 1.0
-
-
-def _hull_piece(hull: Any, mesh: Any, excess: float) -> Piece:
+def convex_piece(hull: Any, mesh: Any = None, excess: float = 0.0, radius: float = 0.0) -> Piece:
+    """All within `radius` of one of scipy's hulls."""
     coal = import_coal()
     vertices = hull.points[hull.vertices]
     points, faces = coal.StdVec_Vec3s(), coal.StdVec_Triangle()  # ROS's coal cannot make hulls.
@@ -157,13 +120,39 @@ def _hull_piece(hull: Any, mesh: Any, excess: float) -> Piece:
     faces.extend(
         [coal.Triangle(*f) for f in np.searchsorted(hull.vertices, hull.simplices).tolist()]
     )
+    geometry = coal.Convex(points, faces)
+    geometry.setSweptSphereRadius(radius)
     tries = np.array([vertices.mean(axis=0), (hull.min_bound + hull.max_bound) / 2])
     depths = -(tries @ hull.equations[:, :3].T + hull.equations[:, 3]).max(axis=1)
-    return Piece(
-        coal.Convex(points, faces),
-        vertices,
-        depths.max() - excess,
-        core=tries[depths.argmax()],
-        mesh=mesh,
-        excess=excess,
-    )
+    core, depth = tries[depths.argmax()], depths.max() - excess
+    return Piece(geometry, vertices, depth, radius, core=core, mesh=mesh, excess=excess)
+
+
+def distances_to(geometry: Any, points: Array) -> Array:
+    """From each point, in the geometry's frame. Inside a convex one they are not positive."""
+    coal = import_coal()
+    here, there, request = coal.Transform3s(), coal.Transform3s(), coal.DistanceRequest()
+    request.enable_signed_distance = False
+    dot, distances = coal.Sphere(0.0), []
+    for point in points:
+        there.setTranslation(point)
+        distances.append(coal.distance(geometry, here, dot, there, request, coal.DistanceResult()))
+    return np.array(distances)
+
+
+def moved(T: Array, points: Array) -> Array:
+    return points @ T[:3, :3].T + T[:3, 3]
+
+
+def attach(arm: Arm, name: str, link: str, pieces: list[Piece]) -> Body:
+    """The body of `pieces`, which are given in one of the arm's frames."""
+    carrier, T = frame_placement(arm.packed, arm.frame_record(link))
+    return Body(name, link, T, carrier, tuple(piece.placed(T) for piece in pieces))
+
+
+def reattach(arm: Arm, body: Body) -> Body:
+    """`body` on an arm that holds the joints off its chain elsewhere."""
+    if np.array_equal(attach(arm, body.name, body.link, []).placement, body.placement):
+        return body
+    back = invert(body.placement)
+    return attach(arm, body.name, body.link, [piece.placed(back) for piece in body.pieces])

@@ -8,53 +8,19 @@ import pytest
 from scipy.spatial import ConvexHull
 from support.arms import random_states, random_urdf
 from support.mesh_arms import FILES, Pinocchio, mesh_model, paths
+from support.shapes import READY, built_in, slider, slider_model, write_boxes
 
 import robot_kinematics as rk
-from robot_kinematics.collision.solids import CORNERS, mesh_pieces
+from robot_kinematics.collision.meshes import mesh_pieces
 
 pytest.importorskip("coal")
 
-READY = [0.0, -1.2, 1.6, -2.0, -1.57, 0.0]
 CELL = {
     "floor": 0.0,
     "boxes": {"crate": {"size": [0.3, 0.2, 0.4], "xyz": [0.5, 0.3, 0.2], "rpy": [0, 0, 0.4]}},
     "workspace": {"lower": [-0.6, -0.6, 0.0], "upper": [0.7, 0.6, 0.9]},
     "tool": {"pen": {"shape": "capsule", "radius": 0.01, "length": 0.1, "xyz": [0, 0, 0.06]}},
 }
-
-
-def built_in(name, obstacles=None, **options):
-    return rk.load_collision_model(name, rk.load(name), obstacles=obstacles, **options)
-
-
-def slider(geometry, origin=""):
-    """A ball of radius 0.01 that moves in x, y and z around a fixed `geometry`."""
-    joints = "".join(
-        f'<joint name="{c}" type="prismatic"><parent link="{p}"/><child link="{c}"/>'
-        f'<axis xyz="{axis}"/><limit lower="-1" upper="1"/></joint>'
-        for p, c, axis in (("base", "x", "1 0 0"), ("x", "y", "0 1 0"), ("y", "ball", "0 0 1"))
-    )
-    return f"""<robot name="slider"><link name="base"/><link name="x"/><link name="y"/>{joints}
-      <link name="part"><collision>{origin}<geometry>{geometry}</geometry></collision></link>
-      <joint name="f" type="fixed"><parent link="base"/><child link="part"/></joint>
-      <link name="ball"><collision><geometry><sphere radius="0.01"/></geometry></collision></link>
-    </robot>"""
-
-
-def slider_model(geometry, origin="", **options):
-    text = slider(geometry, origin)
-    return rk.load_collision_model(text, rk.load(text, "base", "ball"), **options)
-
-
-def write_boxes(path, *boxes):
-    """An OBJ file of boxes, each (size, centre). Returns its triangles."""
-    faces = CORNERS[ConvexHull(CORNERS).simplices]
-    triangles = np.concatenate([faces * size / 2 + centre for size, centre in boxes])
-    lines = [f"v {x} {y} {z}" for x, y, z in triangles.reshape(-1, 3)]
-    lines += [f"f {k + 1} {k + 2} {k + 3}" for k in range(0, 3 * len(triangles), 3)]
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text("\n".join(lines) + "\n")
-    return triangles
 
 
 FORK = (

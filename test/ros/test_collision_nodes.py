@@ -53,6 +53,17 @@ def test_the_model_follows_the_fingers(graph):
     assert node.collisions.model is node.collisions.model
 
 
+def test_a_finger_that_is_never_reported_counts_as_its_whole_range(graph):
+    panda, q = rk.load("panda"), [0, 0, 0, -1.5, 0, 1.5, 0]
+    graph.drive(panda.joint_names, q)
+    node = graph.add(TwistControllerNode, model="panda")
+    graph.wait(lambda: not node.waiting_for(), "the controller to be ready")
+    assert node.collisions.model.unknown == {"panda_finger_joint1"}
+    assert not node.collisions.waiting_for(np.array(q))
+    graph.drive(["panda_finger_joint1"], [0.0])
+    graph.wait(lambda: not node.collisions.model.unknown, "the fingers to be heard")
+
+
 def test_gravity_compensator_holds_the_identified_arm_and_payload(graph):
     arm, gravity = rk.load("planar2"), [0.0, -9.81, 0.0]
     graph.drive(arm.joint_names, [0, 0])

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
+from ...arrays import Array
 from ...collision import CollisionModel, load_collision_model
 from ...collision.obstacles import read_obstacles, surroundings
 from ...errors import KinematicsError
@@ -39,6 +40,7 @@ class CollisionChecking:
         self.problem = ""
         self._node = node
         self._arm: Arm | None = None
+        self._followed: Arm | None = None
         self._model: CollisionModel | None = None
         self._obstacles = self._read_obstacles()
 
@@ -50,13 +52,32 @@ class CollisionChecking:
     def model(self) -> CollisionModel | None:
         """None if nothing is checked. It is a new object after any change.
 
-        Joints off the chain, such as a gripper's, stand where the node last heard them.
+        Joints off the chain, such as a gripper's, stand where the node last heard them. One that
+        was never heard may be anywhere in its range.
         """
         if self._model is not None and self._node.ready:
-            held = self._node.current_arm().held
-            if held != self._model.arm.held:
-                self._model = self._model.with_held(held)
+            arm, heard = self._node.current_arm(), self._node.states.others
+            if arm is not self._followed or heard.keys() != self._model.arm.held.keys():
+                self._followed = arm
+                if heard != self._model.arm.held:
+                    self._model = self._model.with_held(heard)
         return self._model
+
+    def waiting_for(self, q: Array) -> str:
+        """Why an arm that stands at `q` must not move at all, or nothing.
+
+        A limb that was never heard, such as a second arm, is an obstacle as large as its reach.
+        From inside that, no direction is known to be safe.
+        """
+        model = self.model
+        if self.problem or model is None:
+            return self.problem and f"collision geometry: {self.problem}"
+        if joints := model.unknown_limbs_at(q):
+            return (
+                f"positions of {', '.join(joints[:30])}, which could put their links where this "
+                "arm is; publish them as joint states"
+            )
+        return ""
 
     def load(self, arm: Arm) -> None:
         """Load the geometry of a new arm, and compile."""
@@ -104,6 +125,6 @@ class CollisionChecking:
             return None
         model = load_collision_model(
             None, arm, settings["package_dirs"], srdf=settings["srdf"] or None, obstacles=obstacles
-        )
+        ).with_unknown_joints()
         model.warm_up()
         return model

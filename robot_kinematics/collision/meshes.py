@@ -1,0 +1,96 @@
+"""Reads a mesh file as RViz draws it, and covers it with convex pieces.
+
+Every part of the file counts, where its nodes put it. COLLADA's unit is obeyed, and its up axis is
+not: in ROS a mesh's axes are its link's.
+"""
+
+import functools
+import io
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+
+import numpy as np
+
+from ..arrays import Array
+from ..errors import KinematicsError
+from .solids import MAX_SIZE, Piece, convex_piece, import_coal
+
+MAX_MESH_BYTES = 64 * 2**20
+_CONVEX = 1e-5  # m: pieces that fit a mesh this closely stand for it
+# Exporters often leave these broken, and pycollada would then refuse the geometry too.
+_LIBRARIES = ("images", "effects", "materials", "cameras", "lights", "animations")
+_APPEARANCE = {"bind_material", "instance_camera", "instance_light", "extra"}
+_APPEARANCE |= {f"library_{kind}" for kind in _LIBRARIES}
+
+
+def mesh_pieces(path: Path, scale: tuple[float, ...]) -> tuple[Piece, ...]:
+    """Convex pieces that enclose the mesh in a file, in the mesh's frame."""
+    status = path.stat()
+    if status.st_size > MAX_MESH_BYTES:
+        raise KinematicsError(
+            f"{path} is over the limit of {MAX_MESH_BYTES // 2**20} MiB; use a coarser mesh"
+        )
+    return _cover(path, scale, (status.st_mtime_ns, status.st_size))
+
+
+def read_triangles(path: Path) -> Array:
+    """(n, 3 corners, xyz), in metres."""
+    try:
+        return _collada(path) if path.suffix.lower() == ".dae" else _other(path)
+    except ImportError as error:
+        raise KinematicsError(
+            f"reading {path} needs a library ({error}); "
+            "install it with: pip install trimesh charset-normalizer pycollada"
+        ) from error
+    except Exception as error:  # The readers let out whatever a damaged file makes them raise.
+        raise KinematicsError(
+            f"cannot read the mesh {path} ({error!s:.200}); export it again as STL, OBJ or DAE"
+        ) from error
+
+
+def _collada(path: Path) -> Array:
+    import collada
+
+    root = ElementTree.parse(path).getroot()
+    for parent in list(root.iter()):
+        parent[:] = [child for child in parent if child.tag.rpartition("}")[2] not in _APPEARANCE]
+    document = collada.Collada(io.BytesIO(ElementTree.tostring(root)))
+    parts = [np.empty((0, 3, 3))]
+    for geometry in (document.scene or document.scenes[0]).objects("geometry"):
+        for faces in geometry.primitives():
+            if len(faces) and not isinstance(faces, collada.lineset.BoundLineSet):
+                triangles = faces.triangleset() if hasattr(faces, "triangleset") else faces
+                parts.append(triangles.vertex[triangles.vertex_index])
+    return np.concatenate(parts) * (document.assetInfo.unitmeter or 1.0)
+
+
+def _other(path: Path) -> Array:
+    import trimesh
+
+    mesh: Any = trimesh.load(path, force="mesh", process=False, skip_materials=True)
+    if path.suffix.lower() in (".gltf", ".glb"):  # y is up in these, and RViz turns it onto z.
+        return mesh.triangles[..., [0, 2, 1]] * (1, -1, 1)
+    return np.asarray(mesh.triangles)
+
+
+@functools.lru_cache(maxsize=256)
+def _cover(path: Path, scale: tuple[float, ...], version: object) -> tuple[Piece, ...]:
+    from .decomposition import convex_pieces  # scipy.spatial is slow to import
+
+    triangles = read_triangles(path) * scale
+    if not triangles.size or not np.abs(triangles).max() <= MAX_SIZE:
+        raise KinematicsError(
+            f"cannot read the mesh {path}: it is empty, not finite or over {MAX_SIZE:g} m; "
+            "export it again"
+        )
+    mesh, corners = import_coal().BVHModelOBBRSS(), triangles.reshape(-1, 3)
+    mesh.beginModel(len(triangles), len(corners))
+    mesh.addVertices(corners)
+    mesh.addTriangles(np.arange(len(corners)).reshape(-1, 3))
+    mesh.endModel()
+    hulls = convex_pieces(triangles, mesh)
+    if all(excess < _CONVEX for _, excess in hulls):
+        return tuple(convex_piece(hull) for hull, _ in hulls)
+    # The stand-off is measured at a few points, so allow for more.
+    return tuple(convex_piece(hull, mesh, 2 * max(excess, _CONVEX)) for hull, excess in hulls)
