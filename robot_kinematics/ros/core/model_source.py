@@ -2,10 +2,11 @@
 
 from ...errors import KinematicsError
 from ...identification.files import load_identified
-from ...loaders.load import load, read_model
+from ...loaders.load import load, read_model, read_table
 from ...loaders.urdf import parse_urdf
 from ...model import Arm
 from ...model.arm import EARTH
+from ...model.chains import tip_candidates
 from .parameters import Parameter, Settings
 
 MODEL_PARAMETERS = (
@@ -27,23 +28,46 @@ MODEL_PARAMETERS = (
 )
 
 
-def arm_from_parameters(settings: Settings) -> tuple[Arm, str | bytes] | None:
-    """The arm and its URDF, or None if they must come from the topic."""
+def arm_from_parameters(
+    settings: Settings, commands: bool = False
+) -> tuple[Arm, str | bytes] | None:
+    """The arm and its URDF, or None if they must come from the topic.
+
+    A node that `commands` the arm gets an error where the tip would be a guess.
+    """
     if not settings["model"]:
         text = settings["robot_description"]
-        return (arm_from_text(settings, text), text) if text else None
-    for argument in settings["xacro_args"]:
-        if ":=" not in argument:
-            raise KinematicsError(f"xacro_args holds {argument!r}; write it as name:=value")
-    arguments = dict(argument.split(":=", 1) for argument in settings["xacro_args"]) or None
-    source, folders = settings["model"], settings["package_dirs"]
+        return (arm_from_text(settings, text, commands), text) if text else None
+    source, folders, arguments = settings["model"], settings["package_dirs"], xacro_args(settings)
     arm = load(source, **_chain(settings), xacro_args=arguments, package_dirs=folders)
+    if commands and not read_table(source):
+        _check_tip(settings, arm)
     return _configured(settings, arm), read_model(source, arguments, folders)[1]
 
 
-def arm_from_text(settings: Settings, text: str) -> Arm:
+def arm_from_text(settings: Settings, text: str, commands: bool = False) -> Arm:
     """From URDF text that anyone may have sent: it is never taken as a path or as xacro."""
-    return _configured(settings, Arm(parse_urdf(text), **_chain(settings)))
+    arm = Arm(parse_urdf(text), **_chain(settings))
+    if commands:
+        _check_tip(settings, arm)
+    return _configured(settings, arm)
+
+
+def xacro_args(settings: Settings) -> dict[str, str] | None:
+    for argument in settings["xacro_args"]:
+        if ":=" not in argument:
+            raise KinematicsError(f"xacro_args holds {argument!r}; write it as name:=value")
+    return dict(argument.split(":=", 1) for argument in settings["xacro_args"]) or None
+
+
+def _check_tip(settings: Settings, arm: Arm) -> None:
+    chain = _chain(settings)
+    if chain["tip"] is None and len(tips := tip_candidates(arm.description, chain["base"])) > 1:
+        choices = (f"{tip} ({arm.replace(tip=tip).dof} joints)" for tip in tips)
+        raise KinematicsError(
+            "the model does not show where the arm ends; set the parameter tip to "
+            f"{' or '.join(choices)}"
+        )
 
 
 def _chain(settings: Settings) -> dict:
