@@ -145,12 +145,13 @@ def _arm_exits(
     branches = [j for j in exits if j not in rods]
     if not branches:  # A last link that is kept level by a linkage still belongs to the arm.
         return rods if len(rods) == 1 else []
+    forked = len(branches) > 1
     if passed:
         branches = [j for j in branches if not _named(_FINGER, j.name, j.child)]
     deepest = max((depth[j] for j in branches), default=0)
     rivals = [j for j in branches if depth[j] and depth[j] >= deepest - 1]
     grips = any(_named("gripper", j.name) and not _named(_WRIST, j.name) for j in rivals)
-    jaws = deepest == 1 and (len(branches) > 1 or grips)
+    jaws = deepest == 1 and (forked or grips)
     hand = len(passed) >= 5 and len(rivals) > (1 if deepest <= 5 else 2)
     return [] if len(passed) >= 2 and (jaws or hand) else rivals
 
@@ -170,7 +171,7 @@ def _signs_of_a_jaw(robot: Description, joints: list[Joint]) -> int:
     else:  # A jaw's hinge lies to one side of the wrist's axis, and the jaw sticks out from it.
         inertia, end = robot.links[last.child].inertia, robot.pose(links[-1], last.child, {})[:3, 3]
         body = inertia.centre if inertia and not end.any() else end
-        hinged = abs(offset @ across) > _SKEW and not (body.any() and _along(body, last))
+        hinged = bool(abs(offset @ across) > _SKEW) and not (body.any() and _along(body, last))
     stems = [re.sub(r"[\d\W_]", "", joint.name) for joint in joints]
     signs = (
         hinged,
