@@ -1,20 +1,27 @@
-"""Signs that a model is in the wrong units. Each check gives a message, or None if all is well."""
+"""Signs that a model is in the wrong units. A check gives a message, or None if all is well."""
+
+import itertools
+from collections.abc import Iterable
 
 import numpy as np
 
 from .dynamics import gravity_torques
+from .euler import rotation_from_euler
 from .joint_space import sampling_range
-from .model import Arm
+from .model import Arm, Joint
 
 _LONGEST = 25.0  # m of links; the largest arms built are under 20, and the smallest over 100 mm
 _LONGEST_STROKE = 100.0  # m
 _DENSEST = 500.0  # kg per cubed metre of length; vendor models are between 0.7 and about 20
 _LIGHT = 50.0  # kg; a short head or wrist may be dense, but then it is light
 _POSES = 2000
+_WIDEST = 20.0  # rad; real ranges end by about two turns, and ranges in degrees start above this
+_ENDLESS = 900.0  # a limit beyond this stands for none
+_RIGHT_ANGLES = list(itertools.product((0, 90, -90, 180, -180, 45, -45, 270), repeat=3))[1:]
 
 
 def implausibilities(arm: Arm) -> list[str]:
-    """The messages of all three checks."""
+    """The messages of the checks that bear on torques."""
     return [found for check in (millimetres, grams, overweight) if (found := check(arm))]
 
 
@@ -41,6 +48,26 @@ def millimetres(arm: Arm) -> str | None:
                 "millimetres, or a placeholder; URDF inertias are in kg m²"
             )
     return None
+
+
+def degrees(arm: Arm) -> str | None:
+    """Whether an origin on the chain, or the limits of most joints, are in degrees."""
+    advice = "which looks like degrees; URDF angles are in radians"
+    if turned := origins_in_degrees(arm.description.path_to(arm.tip)):
+        return f"the origin of joint {turned[0]!r} turns by 45, 90 or 180 radians, {advice}"
+    if len(wide := limits_in_degrees(arm)) > arm.dof / 2:
+        return f"the limits of {', '.join(wide)} are over three turns, {advice}"
+    return None
+
+
+def limits_in_degrees(arm: Arm) -> list[str]:
+    turning = [joint for joint in arm.joints if joint.kind != "prismatic"]
+    return [j.name for j in turning if _WIDEST < max(-j.lower, j.upper) < _ENDLESS]
+
+
+def origins_in_degrees(joints: Iterable[Joint]) -> list[str]:
+    mistaken = rotation_from_euler(_RIGHT_ANGLES)
+    return [j.name for j in joints if np.abs(mistaken - j.origin[:3, :3]).max((1, 2)).min() < 1e-9]
 
 
 def grams(arm: Arm) -> str | None:

@@ -1,6 +1,5 @@
 """What is wrong or suspicious in a model."""
 
-import itertools
 import math
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -9,17 +8,13 @@ import numpy as np
 
 from .. import plausibility
 from ..dynamics import mass_matrix
-from ..euler import rotation_from_euler
 from ..joint_space import joint_ranges
 from ..model import Arm, Joint
 from .mobility import scaled_jacobian
 from .sampling import sample_states
 
 LEVELS = ("error", "warning", "note")
-_WIDEST = 20.0  # rad; real ranges end by about two turns, and ranges in degrees start above this
-_ENDLESS = 900.0  # a limit beyond this stands for none
 _FASTEST = 55.0  # rad/s; a SCARA's last axis comes near it
-_RIGHT_ANGLES = list(itertools.product((0, 90, -90, 180, -180, 45, -45, 270), repeat=3))[1:]
 
 
 class Finding(NamedTuple):
@@ -57,18 +52,13 @@ def _units(arm: Arm) -> Iterator[Finding]:
 
 def _degrees(arm: Arm) -> Iterator[Finding]:
     turning = [joint for joint in arm.joints if joint.kind != "prismatic"]
-    wide = [j.name for j in turning if _WIDEST < max(-j.lower, j.upper) < _ENDLESS]
+    wide = plausibility.limits_in_degrees(arm)
     advice = "which looks like degrees; convert to radians"
     yield from _about("error", "degrees", wide, f"the limits are over three turns, {advice}")
     fast = [j.name for j in turning if _FASTEST < j.max_velocity < math.inf]
     message = f"the velocity limit is over {_FASTEST:g} rad/s, {advice}"
     yield from _about("warning", "degrees", fast, message)
-    mistaken = rotation_from_euler(_RIGHT_ANGLES)
-    turned = [
-        joint.name
-        for joint in arm.description.joints.values()
-        if np.abs(mistaken - joint.origin[:3, :3]).max((1, 2)).min() < 1e-9
-    ]
+    turned = plausibility.origins_in_degrees(arm.description.joints.values())
     message = f"the origin turns by 45, 90 or 180 radians, {advice}"
     yield from _about("error", "degrees", turned, message)
 

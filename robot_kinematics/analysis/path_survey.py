@@ -15,6 +15,7 @@ from ..ik.paths import solve_path
 from ..ik.result import IKStatus
 from ..joint_space import joint_units
 from ..kinematics import forward_kinematics
+from ..loaders.slips import in_millimetres, room
 from ..model import Arm
 from ..singularity import SINGULAR_THRESHOLD
 from ..spatial import check_transform
@@ -62,6 +63,8 @@ class PathTask:
     def survey(self, start: ArrayLike | None = None) -> Survey:
         """From the state `start`, or else from the first pose in a branch that goes furthest."""
         poses = check_transform("poses", self.poses, batch=True).reshape(-1, 4, 4)
+        if (distance := np.linalg.norm(poses[:, :3, 3], axis=1).max()) > room(self.arm):
+            raise in_millimetres(f"a pose is {distance:.4g} m from the arm's base")
         path = solve_path(self.arm, poses, start=start, **self._freedom())
         if start is not None:
             poses = np.concatenate([forward_kinematics(self.arm, start)[None], poses])

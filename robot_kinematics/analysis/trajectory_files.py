@@ -5,6 +5,9 @@ Columns "NAME.velocity" and "NAME.acceleration" are used where they exist, and o
 finite differences.
 """
 
+import logging
+import re
+
 import numpy as np
 
 from ..arrays import Array
@@ -13,6 +16,7 @@ from ..euler import rotation_from_euler
 from ..joint_space import sliders
 from ..loaders.csv_files import read_columns
 from ..loaders.files import PathLike
+from ..loaders.slips import check_radians, misspelt
 from ..model import Arm
 from ..orientation import rotation_from_quaternion
 from ..trajectories.trajectory import Trajectory
@@ -22,24 +26,37 @@ _SUFFIXES = ("", ".velocity", ".acceleration")
 _UNIT_HINT = "angles are in radians, unless --degrees is given"
 _LARGEST_STEP = 0.5  # rad or m between rows; beyond it, differences say nothing about the motion
 _SHORTEST_STEP = 1e-9  # s
-_BEYOND = 0.1  # rad or m past a limit that no sensor's error explains
+_BEYOND = 0.25  # rad or m past a limit that neither a sensor's error nor a soft limit explains
+# What other programs call the parts of an orientation, and columns that surely are none.
+_TURN = re.compile(
+    r"(r_?[xyz]|q_?[0-4xyzw]|[rm]\d\d)$"
+    r"|(?!grip)(.*[\W_])?(roll|pitch|yaw|quat|ori|rot|euler|ang|alpha|beta|gamma|phi|theta|psi|rpy)"
+)
+_TURN_LETTERS = ("abc", "wpr", "rp", "ijk", "uvw", "oat")
+_LABEL = re.compile(r"[tn]$|time|stamp|index|id$|name|label|comment|note|point|step|frame|unnamed")
 
 
 def read_poses(path: PathLike, angle_unit: float) -> tuple[Array, bool]:
     """A transform for each row, and whether the file gives orientations."""
-    columns = read_columns(path, list("xyz"), _ANGLES + _QUATERNION)
+    unread: list[str] = []
+    columns = read_columns(path, list("xyz"), _ANGLES + _QUATERNION, unread=unread.extend)
     given = tuple(name for name in _ANGLES + _QUATERNION if name in columns)
-    if given not in ((), _ANGLES, _QUATERNION):
+    bare = [re.split(r" *[(\[]", name)[0] for name in unread]  # without a unit
+    letters = {letter for word in _TURN_LETTERS if set(word) <= set(bare) for letter in word}
+    turns = [
+        name for name in bare if name in letters or _TURN.match(name) or misspelt(name, _ANGLES)
+    ]
+    if given not in (_ANGLES, _QUATERNION) and (given or turns):
         raise KinematicsError(
-            f"{path} has the columns {', '.join(given)}; give roll, pitch and yaw, "
-            "or qx, qy, qz and qw, or none of them"
+            f"{path} has the columns {', '.join([*given, *turns]):.200}; give an orientation as "
+            "roll, pitch and yaw, or qx, qy, qz and qw, or not at all"
         )
+    _mention(path, unread)
     values = np.transpose([columns[name] for name in given])
     poses = np.tile(np.eye(4), (len(columns["x"]), 1, 1))
     poses[:, :3, 3] = np.transpose([columns[name] for name in "xyz"])
     if given == _ANGLES:
-        if np.abs(values).max() * angle_unit > 2 * np.pi + 0.01:
-            raise KinematicsError(f"{path} has an angle of over a turn; {_UNIT_HINT}")
+        check_radians(str(path), values * angle_unit, _UNIT_HINT)
         poses[:, :3, :3] = rotation_from_euler(values * angle_unit)
     elif given:
         poses[:, :3, :3] = rotation_from_quaternion(values)
@@ -59,7 +76,9 @@ def read_trajectory(
 ) -> Trajectory:
     """With `window`, in seconds, derivatives are those of cubics fitted over that time."""
     rates = [name + suffix for suffix in _SUFFIXES[1:] for name in arm.joint_names]
-    columns = read_columns(path, ["time", *arm.joint_names], rates)
+    columns = read_columns(
+        path, ["time", *arm.joint_names], rates, unread=lambda names: _mention(path, names)
+    )
     t = columns["time"] - columns["time"][0]
     if len(t) < 3:
         raise KinematicsError(f"{path} has {len(t)} rows; a trajectory needs at least 3")
@@ -98,6 +117,11 @@ def read_trajectory(
 def is_noisy(motion: Trajectory) -> bool:
     """Whether most of the acceleration changes from one row to the next, as noise does."""
     return bool((np.diff(motion.qdd, axis=0) ** 2).sum() > (motion.qdd**2).sum() + 1e-6)
+
+
+def _mention(path: PathLike, unread: list[str]) -> None:
+    if names := ", ".join(name for name in unread if not _LABEL.match(name)):
+        logging.getLogger("robot_kinematics").warning("%s: columns not used: %.500s", path, names)
 
 
 def _derivative(t: Array, values: Array, order: int, window: float | None) -> Array:

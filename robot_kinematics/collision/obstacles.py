@@ -9,6 +9,7 @@ import numpy as np
 from ..arrays import Array, checked
 from ..errors import KinematicsError, unknown_name
 from ..loaders.files import PathLike
+from ..loaders.slips import check_carried, check_fixed, check_radians, in_millimetres, room
 from ..loaders.urdf import SHAPE_SIZES
 from ..loaders.yaml_files import read_yaml
 from ..model import Arm, Shape
@@ -52,9 +53,10 @@ def surroundings(arm: Arm, given: Mapping[str, Any]) -> Surroundings:
     ]
     if given.get("floor") is not None:
         (height,) = _numbers("floor", given["floor"], 1)
-        obstacles.append(
-            attach(arm, "floor", root, [half_space().placed(transform((0, 0, height)))])
-        )
+        if (drop := abs(height - arm.description.pose(arm.base, root, arm.held)[2, 3])) > room(arm):
+            raise in_millimetres(f"the floor is {drop:g} m from the arm's base")
+        plane = half_space().placed(transform((0, 0, height)))
+        obstacles.append(attach(arm, "floor", root, [plane]))
     for body in obstacles:
         if body.carrier >= 0:
             raise KinematicsError(
@@ -69,6 +71,9 @@ def _walls(arm: Arm, given: Any) -> list[Body]:
     lower, upper = (_numbers(f"workspace {key}", fields[key], 3) for key in ("lower", "upper"))
     if (lower >= upper).any():
         raise KinematicsError(f"workspace lower {lower} must be below upper {upper} in x, y and z")
+    in_metres = any(abs(x) < room(arm) and x % 1 for x in (*lower, *upper))  # with open sides
+    if (narrowest := (upper - lower).min()) > room(arm) and not in_metres:
+        raise in_millimetres(f"the workspace is {narrowest:g} m across at its narrowest")
     walls = []
     for k, axis in enumerate("xyz"):
         for side, corner, sign in (("min", lower, 1), ("max", upper, -1)):
@@ -91,8 +96,14 @@ def _shape_body(arm: Arm, owner: str, name: object, given: Any, frame: str) -> B
     if min(size) <= 0:
         raise KinematicsError(f"{owner} has a size of {min(size)}; every size must be above 0")
     xyz, rpy = (_numbers(f"{owner} {key}", fields.get(key, (0, 0, 0)), 3) for key in _POSE[:2])
+    check_radians(f"{owner} rpy", rpy)
     piece = primitive(Shape(kind, tuple(size), transform(xyz, rpy)))
-    return attach(arm, str(name), fields.get("frame") or frame, [piece])
+    body = attach(arm, str(name), fields.get("frame") or frame, [piece])
+    if body.carrier >= 0:
+        check_carried(owner, [*size, *xyz], arm)
+    else:
+        check_fixed(owner, size, body.pieces[0].frame[:3, 3], arm)
+    return body
 
 
 def _numbers(name: str, value: Any, count: int) -> Array:

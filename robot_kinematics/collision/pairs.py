@@ -19,7 +19,7 @@ from ..kinematics import forward_kinematics
 from ..model import Arm, Joint
 from ..spatial import invert
 from .scene import Pair, Scene
-from .solids import Body, Piece, moved
+from .solids import Body, Piece, extent, moved
 
 _SAMPLES = 100
 _OBSTACLE_SAMPLES = 24
@@ -170,8 +170,7 @@ def _pieces_at(arm: Arm, q: Array, bodies: Sequence[Body]) -> list[Piece]:
 def _overlap(first: Sequence[Piece], second: Sequence[Piece]) -> Array:
     """Seeded points that are inside both."""
     low, high = np.full(3, -math.inf), np.full(3, math.inf)
-    for pieces in (first, second):
-        corners, radius = np.vstack([p.corners for p in pieces]), max(p.radius for p in pieces)
+    for corners, radius in (extent(first), extent(second)):
         low = np.maximum(low, corners.min(axis=0) - radius)
         high = np.minimum(high, corners.max(axis=0) + radius)
     points = low + (high - low) * np.random.default_rng(0).random((_OVERLAP_POINTS, 3))

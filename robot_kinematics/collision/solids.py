@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -138,6 +139,11 @@ def distances_to(geometry: Any, points: Array) -> Array:
         there.setTranslation(point)
         distances.append(coal.distance(geometry, here, dot, there, request, coal.DistanceResult()))
     return np.array(distances)
+
+
+def extent(pieces: Sequence[Piece]) -> tuple[Array, float]:
+    """Points, and a distance from their hull within which all of `pieces` lie."""
+    return np.vstack([piece.corners for piece in pieces]), max(piece.radius for piece in pieces)
 
 
 def moved(T: Array, points: Array) -> Array:

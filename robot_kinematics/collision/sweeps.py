@@ -17,7 +17,7 @@ from ..model import Arm, Joint
 from ..spatial import invert
 from .pairs import unless_rubbing
 from .scene import Pair
-from .solids import Body, attach, convex_piece, moved
+from .solids import Body, attach, convex_piece, extent, moved
 
 _STEP = 0.3  # rad
 _MOST_STEPS = 200
@@ -71,8 +71,8 @@ def _swept(arm: Arm, body: Body, path: list[Joint]) -> Body:
     """All that `body` can cover as the joints of `path` move, fixed to the link before them."""
     from .decomposition import coarser_hull, hull_of, uncrowded  # scipy is slow to import
 
-    points = moved(invert(body.placement), np.vstack([piece.corners for piece in body.pieces]))
-    radius = max(piece.radius for piece in body.pieces)
+    corners, radius = extent(body.pieces)
+    points = moved(invert(body.placement), corners)
     for driver, joints in reversed(_by_driver(arm, path)):
         poses, padding = _poses(arm, driver, joints, np.linalg.norm(points, axis=1).max())
         hull = hull_of(np.vstack([moved(T, points) for T in poses]))

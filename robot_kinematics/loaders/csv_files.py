@@ -44,15 +44,18 @@ def read_columns(
     limit: int = MAX_CSV_BYTES,
     gaps: bool = False,
     progress: Callable[[float], None] = lambda _: None,
+    unread: Callable[[list[str]], None] = lambda _: None,
 ) -> dict[str, Array]:
     """The named columns, in any order and case. Other columns, and lines above the header or
     starting with #, are ignored. With semicolons or tabs between cells, decimals may have a comma.
 
-    `limit` is in bytes. With `gaps`, a cell may be NaN. `progress` is told the fraction read.
+    `limit` is in bytes. With `gaps`, a cell may be NaN. `progress` is told the fraction read, and
+    `unread` the names of the other columns.
     """
     with open_csv(path) as file:
         size, done = os.fstat(file.fileno()).st_size, 0
         table = _Table(file, required, optional, gaps)
+        unread(table.unread)
         columns = [bytearray() for _ in table.names]  # Many small blocks would never be given back.
         while text := file.read(_BLOCK):
             if max(size, done := done + len(text)) > limit:
@@ -116,6 +119,7 @@ class _Table:
         for key in keys:
             if (bare := re.split(r"[(\[]", key)[0].rstrip()) not in known and bare in spare:
                 raise KinematicsError(f"the column {key!r} must be named {bare!r}, with no unit")
+        self.unread = [key for key in keys if key and key not in wanted]
         self._places, self._count = [keys.index(key) for key in wanted], len(keys)
         self._width = max(i for i, key in enumerate(keys) if key or i in self._places) + 1
         self._gaps = gaps

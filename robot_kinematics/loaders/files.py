@@ -13,6 +13,7 @@ MAX_NESTING = 64
 MAX_ELEMENTS = 200_000
 
 PathLike = str | os.PathLike[str]
+Folders = Iterable[PathLike] | PathLike
 
 
 def read_bytes(path: PathLike, limit: int = MAX_BYTES) -> bytes:
@@ -76,10 +77,16 @@ def parse_xml(data: str | bytes) -> Element:
     return builder.close()
 
 
-def find_package(name: str, near: Path | None, package_dirs: Iterable[PathLike] = ()) -> Path:
+def folders(package_dirs: Folders) -> list[Path]:
+    """Absolute, because xacro takes a relative path from the file that it is reading."""
+    given = [package_dirs] if isinstance(package_dirs, str | os.PathLike) else package_dirs
+    return [Path(os.path.abspath(os.path.expanduser(folder))) for folder in given]
+
+
+def find_package(name: str, near: Path | None, package_dirs: Folders = ()) -> Path:
     """A ROS package's folder: in `package_dirs`, a sourced workspace, or around `near`."""
     prefixes = os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep)
-    places = [Path(folder).expanduser() for folder in package_dirs]
+    places = folders(package_dirs)
     places += [Path(prefix, "share") for prefix in prefixes if prefix]
     places += [near, *near.parents] if near else []
     for place in places:

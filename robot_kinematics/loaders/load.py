@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 from numpy.typing import ArrayLike
@@ -11,10 +11,10 @@ from ..errors import KinematicsError
 from ..model import Arm, Description
 from ..model.arm import EARTH
 from .dh_table import DHTable
-from .files import PathLike, parse_xml, read_bytes
-from .urdf import describe, uses_xacro
+from .files import Folders, PathLike
+from .urdf import describe
 from .urdf_writer import to_urdf
-from .xacro_files import expand_xacro
+from .xacro_files import as_text, read_robot_xml
 
 _BUILT_IN = Path(__file__).with_name("arms")
 
@@ -30,7 +30,7 @@ def load(
     tip: str | None = None,
     *,
     xacro_args: Mapping[str, object] | None = None,
-    package_dirs: Iterable[PathLike] = (),
+    package_dirs: Folders = (),
     held: Mapping[str, float] | None = None,
     gravity: ArrayLike = EARTH,
 ) -> Arm:
@@ -57,26 +57,18 @@ def load(
 def read_model(
     source: PathLike | bytes,
     xacro_args: Mapping[str, object] | None = None,
-    package_dirs: Iterable[PathLike] = (),
+    package_dirs: Folders = (),
 ) -> tuple[Description, str | bytes]:
     """The whole tree that `source` describes, and its URDF with any xacro expanded."""
     if table := read_table(source):
         description = table.description()
         return description, to_urdf(description)
-    if isinstance(source, str) and source.lstrip("\ufeff \t\r\n").startswith("<"):
-        text = source.lstrip("\ufeff")
-        if xacro_args is not None:
-            text = expand_xacro(text, xacro_args, package_dirs)
-        return describe(parse_xml(text)), text
-    if isinstance(source, bytes):
-        return describe(parse_xml(source)), source
+    if (text := source if isinstance(source, bytes) else as_text(source)) is not None:
+        root, data = read_robot_xml(text, xacro_args, package_dirs)
+        return describe(root), data
     path = _find(source)
-    data: str | bytes = read_bytes(path)
     try:
-        root = parse_xml(data)
-        if path.suffix == ".xacro" or xacro_args or uses_xacro(root):
-            data = expand_xacro(path, xacro_args or {}, package_dirs)
-            root = parse_xml(data)
+        root, data = read_robot_xml(path, xacro_args, package_dirs)
         return describe(root, path.parent), data
     except KinematicsError as error:
         raise KinematicsError(f"{path.name}: {error}") from error
@@ -91,7 +83,7 @@ def read_table(source: PathLike | bytes) -> DHTable | None:
     return read_dh(_find(source))
 
 
-def _find(source: PathLike) -> Path:
+def _find(source: PathLike | bytes) -> Path:
     if not isinstance(source, str | os.PathLike):
         raise KinematicsError(f"a model is a path, URDF text or a name; got {source!r:.80}")
     if source in built_in_arms():

@@ -13,6 +13,8 @@ from ..model import Description, Inertia, Joint, Link, Mimic, Shape
 from ..model.description import MAX_LINKS, MOVING
 from ..spatial import from_pose, origin_matrix
 from .files import parse_xml
+from .slips import misspelt
+from .xacro_files import refuse_xacro
 
 #: Each shape's attributes, in the order of `Shape.size`, and how many numbers each holds.
 SHAPE_SIZES = {
@@ -29,19 +31,29 @@ LIMIT_ATTRIBUTES = {
     "max_jerk": "jerk",
     "max_effort": "effort",
 }
+# The attributes and tags that each tag may hold. Others are ignored, unless they look like these.
+_VOCABULARY = {
+    "link": ("name", "inertial", "collision"),
+    "inertial": ("origin", "mass", "inertia"),
+    "inertia": ("ixx", "ixy", "ixz", "iyy", "iyz", "izz"),
+    "collision": ("name", "origin", "geometry"),
+    "geometry": tuple(SHAPE_SIZES),
+    "mesh": ("filename", "scale"),
+    "joint": ("name", "type", "parent", "child", "origin", "axis", "limit", "mimic", "dynamics"),
+    "origin": ("xyz", "rpy", "quat_xyzw"),
+    "axis": ("xyz",),
+    "limit": ("lower", "upper", "deceleration", *LIMIT_ATTRIBUTES.values()),
+    "safety_controller": ("soft_lower_limit", "soft_upper_limit", "k_position", "k_velocity"),
+    "mimic": ("joint", "multiplier", "offset"),
+    "dynamics": ("damping", "friction"),
+}
+_VOCABULARY["joint"] += ("safety_controller",)
+_MOST_UNKNOWN = 5  # words of one tag that are compared
 
 
 def parse_urdf(text: str | bytes) -> Description:
     """URDF text as a description. It runs no code and opens no file, so it is safe on a topic."""
     return describe(parse_xml(text))
-
-
-def uses_xacro(robot: Element) -> bool:
-    """Whether xacro must run first. Properties that nothing uses do not count."""
-    tags = {element.tag for element in robot.iter() if element.tag.startswith("xacro:")}
-    if tags != {"xacro:property"}:
-        return bool(tags)
-    return any("${" in value for element in robot.iter() for value in element.attrib.values())
 
 
 def describe(robot: Element, folder: Path | None = None) -> Description:
@@ -51,15 +63,32 @@ def describe(robot: Element, folder: Path | None = None) -> Description:
             f"this is not a URDF: its root element is <{robot.tag}>, not <robot>. "
             "Convert SDF or MJCF to URDF first"
         )
-    if uses_xacro(robot):
-        raise KinematicsError(
-            "this is xacro, not URDF. Xacro runs code, so expand it first, load it as a file, "
-            "or pass xacro_args={} for text that you trust"
-        )
+    refuse_xacro(robot, "URDF")
     links, joints = robot.findall("link"), robot.findall("joint")
     if max(len(links), len(joints)) > MAX_LINKS:
         raise KinematicsError(f"the URDF is over the limit of {MAX_LINKS} links or joints")
+    version = robot.get("version", "1.0").strip()
+    for element in links + joints:
+        _check_words(element, f"{element.tag} {element.get('name')!r}", version)
     return Description(robot.get("name", "robot"), map(_link, links), map(_joint, joints), folder)
+
+
+def _check_words(element: Element, owner: str, version: str) -> None:
+    """Refuse what its author meant to count, but ROS passes over in silence."""
+    known = _VOCABULARY[element.tag]
+    given = dict.fromkeys([*element.attrib, *(child.tag for child in element)])
+    if "quat_xyzw" in given and version == "1.0":
+        raise KinematicsError(
+            f"{owner}: ROS ignores quat_xyzw in a URDF of version 1.0, so TF would differ; "
+            'write rpy, or <robot version="1.1"> if your ROS reads that'
+        )
+    for word in [word for word in given if word not in known and ":" not in word][:_MOST_UNKNOWN]:
+        if meant := misspelt(word, [other for other in known if other not in given]):
+            raise KinematicsError(f"{owner}: <{element.tag}> has {word!r}; write {meant!r}")
+    fixed = element.tag == "joint" and element.get("type") not in MOVING
+    for child in element.findall("origin") if fixed else element:
+        if child.tag in known and child.tag in _VOCABULARY:
+            _check_words(child, owner, version)
 
 
 def _text(element: Element, attribute: str, owner: str) -> str:
@@ -121,8 +150,7 @@ def _inertia(inertial: Element, owner: str) -> Inertia | None:
         raise KinematicsError(f"{owner} has the mass {mass}; it must be 0 or more")
     given = _optional(inertial, "inertia", owner)
     xx, xy, xz, yy, yz, zz = (
-        _numbers(given, part, 1, owner, "0")[0]
-        for part in ["ixx", "ixy", "ixz", "iyy", "iyz", "izz"]
+        _numbers(given, part, 1, owner, "0")[0] for part in _VOCABULARY["inertia"]
     )
     tensor = np.array([[xx, xy, xz], [xy, yy, yz], [xz, yz, zz]])
     return Inertia(mass, np.zeros(3), tensor).moved(_origin(inertial, owner))
@@ -142,6 +170,20 @@ def _shape(collision: Element, owner: str) -> Shape | None:
     ]
     filename = _text(shape, "filename", owner) if mesh else ""
     return Shape(shape.tag, tuple(size), _origin(collision, owner), filename)
+
+
+def _soft_limits(safety: Element, owner: str, lower: float, upper: float) -> tuple[float, float]:
+    """The tighter of the hard and soft limits, as in MoveIt. Two zeros stand for no soft limits."""
+    (low,) = _numbers(safety, "soft_lower_limit", 1, owner, "-inf", limit=True)
+    (high,) = _numbers(safety, "soft_upper_limit", 1, owner, "inf", limit=True)
+    if low == high == 0:
+        return lower, upper
+    if lower <= upper and max(lower, low) > min(upper, high):
+        raise KinematicsError(
+            f"{owner}: the soft limits of <safety_controller>, {low:g} to {high:g}, leave nothing "
+            f"of the limits {lower:g} to {upper:g}; correct or remove them"
+        )
+    return max(lower, low), min(upper, high)
 
 
 def _joint(element: Element) -> Joint:
@@ -166,6 +208,10 @@ def _joint(element: Element) -> Joint:
     lower, upper = number("limit", "lower"), number("limit", "upper")
     if kind == "continuous" or lower == upper == 0:
         lower, upper = -math.inf, math.inf
+    if kind != "continuous" and element.find("safety_controller") is not None:
+        lower, upper = _soft_limits(
+            _optional(element, "safety_controller", owner), owner, lower, upper
+        )
     rates = {field: number("limit", attribute) for field, attribute in LIMIT_ATTRIBUTES.items()}
     if 0 < (braking := number("limit", "deceleration")) < (rates["max_acceleration"] or math.inf):
         rates["max_acceleration"] = braking  # One limit serves both ways.

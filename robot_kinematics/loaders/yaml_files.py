@@ -1,5 +1,6 @@
 """Reads YAML within stated limits."""
 
+import math
 import re
 from typing import Any
 
@@ -50,6 +51,9 @@ def _check_keys(node: yaml.MappingNode) -> None:
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$")
 _Loader.add_implicit_resolver("tag:yaml.org,2002:float", _NUMBER, list("-+.0123456789"))
 _Loader.add_constructor("tag:yaml.org,2002:int", lambda _, node: int(node.value))
+# As in xacro, for files such as Universal Robots' joint_limits.yaml.
+_Loader.add_constructor("!degrees", lambda _, node: math.radians(float(node.value)))
+_Loader.add_constructor("!radians", lambda _, node: float(node.value))
 
 
 def read_yaml(path: PathLike) -> Any:

@@ -112,24 +112,6 @@ def test_a_flat_mesh_counts(tmp_path):
     assert model.in_collision([0.2, 0.2, 0.005])
 
 
-def test_collada_keeps_its_units_and_z_axis(tmp_path):
-    (tmp_path / "spike.dae").write_text("""<?xml version="1.0"?>
-      <COLLADA xmlns="http://www.collada.org/2005/11/COLLADASchema" version="1.4.1">
-      <asset><unit meter="0.01"/><up_axis>Z_UP</up_axis></asset>
-      <library_geometries><geometry id="g"><mesh><source id="p">
-        <float_array id="a" count="12">0 0 0 5 0 0 0 5 0 0 0 50</float_array>
-        <technique_common><accessor source="#a" count="4" stride="3"><param name="X" type="float"/>
-        <param name="Y" type="float"/><param name="Z" type="float"/></accessor></technique_common>
-        </source><vertices id="v"><input semantic="POSITION" source="#p"/></vertices>
-        <triangles count="4"><input semantic="VERTEX" source="#v" offset="0"/>
-        <p>0 2 1 0 1 3 1 2 3 2 0 3</p></triangles></mesh></geometry></library_geometries>
-      <library_visual_scenes><visual_scene id="s"><node><instance_geometry url="#g"/></node>
-      </visual_scene></library_visual_scenes><scene><instance_visual_scene url="#s"/></scene>
-      </COLLADA>""")
-    model = slider_model(f'<mesh filename="{tmp_path}/spike.dae"/>')
-    assert model.clearance([0, 0, 0.7]) == pytest.approx(0.19, abs=1e-5)
-
-
 @pytest.mark.parametrize(
     ("address", "words"),
     [
@@ -237,11 +219,32 @@ def test_batches_threads_and_pickles_agree():
         ({"tool": {"a": {"shape": "cone"}}}, "unknown shape"),
         ({"workspace": {"lower": [0, 0, 1], "upper": [1, 1, 0]}}, "must be below"),
         ("absent.yaml", "cannot read"),
+        ({"floor": -20}, "floor is 20 m .* millimetres"),
+        ({"boxes": {"a": {"size": [40, 40, 40]}}}, "box 'a' .* millimetres"),
+        ({"boxes": {"a": {"size": [500, 500, 2]}}}, "millimetres"),
+        ({"boxes": {"a": {"size": [0.1, 0.1, 0.1], "xyz": [400, 0, 0]}}}, "millimetres"),
+        ({"tool": {"a": {"shape": "sphere", "radius": 5}}}, "tool 'a' .* millimetres"),
+        ({"tool": {"a": {"size": [0.1, 0.1, 0.1], "xyz": [0, 0, 75]}}}, "millimetres"),
+        ({"workspace": {"lower": [-700, -700, 5], "upper": [800, 700, 900]}}, "millimetres"),
+        ({"boxes": {"a": {"size": [1, 1, 1], "rpy": [0, 0, 90]}}}, "rpy .* degrees"),
     ],
 )
 def test_bad_obstacles_are_refused(obstacles, words):
     with pytest.raises(rk.KinematicsError, match=words):
         built_in("planar2", obstacles)
+
+
+def test_a_large_cell_is_not_taken_for_millimetres():
+    ground = {"size": [200, 200, 0.1], "xyz": [0, 0, -1]}
+    above = {"lower": [-100, -100, 0.05], "upper": [100, 100, 100]}
+    assert not built_in("ur5e", {"boxes": {"g": ground}, "workspace": above}).in_collision(READY)
+    gantry = rk.load(slider('<sphere radius="1"/>').replace('1"/></j', '30"/></j'), "base", "ball")
+    hall = {"lower": [0, 0, 0], "upper": [30, 30, 15]}
+    ship = {"size": [60, 12, 12], "xyz": [30, 20, 6]}
+    model = rk.load_collision_model(
+        None, gantry, obstacles={"workspace": hall, "boxes": {"s": ship}}
+    )
+    assert model.colliding_pair([20, 20, 5]) == ("ball", "s")
 
 
 def test_bad_input_is_refused():

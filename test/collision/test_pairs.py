@@ -56,6 +56,32 @@ def test_baxter_jogs_from_its_untucked_pose_with_no_srdf():
         assert (rk.forward_kinematics(arm, q)[:3, 3] - start) @ way > 0.045
 
 
+def test_an_srdf_may_be_xacro(tmp_path):
+    pytest.importorskip("xacro")
+    text = """<robot name="r" xmlns:xacro="http://www.ros.org/wiki/xacro">
+      <xacro:arg name="link" default="wrist_3_link"/>
+      <disable_collisions link1="FIRST" link2="$(arg link)"/></robot>"""
+    every = set(built_in("ur5e").pairs)
+    first = next(a for a, b in built_in("ur5e").pairs if b == "wrist_3_link")
+    (path := tmp_path / "arm.srdf.xacro").write_text(text := text.replace("FIRST", first))
+    assert every - set(built_in("ur5e", srdf=path).pairs) == {(first, "wrist_3_link")}
+    arm, arguments = rk.load("ur5e"), {"link": "wrist_2_link"}
+    for srdf in (path, text):
+        model = rk.load_collision_model(None, arm, srdf=srdf, xacro_args=arguments)
+        assert every - set(model.pairs) == {(first, "wrist_2_link")}
+    with pytest.raises(rk.KinematicsError, match="Xacro runs code"):
+        built_in("ur5e", srdf=text)
+
+
+@pytest.mark.parametrize(
+    ("tag", "words"),
+    [("<enable_colisions/>", "write <enable_collisions>"), ("<disable_collisions/>", "link1")],
+)
+def test_a_slip_in_an_srdf_is_named(tag, words):
+    with pytest.raises(rk.KinematicsError, match=words):
+        built_in("planar2", srdf=f"<robot>{tag}</robot>")
+
+
 def test_links_that_are_always_close_are_not_named():
     model = built_in("ur5e", {"floor": 0.0})
     tip = rk.forward_kinematics(model.arm, READY)[:3, 3]

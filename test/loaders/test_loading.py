@@ -162,12 +162,57 @@ def test_xacro_takes_arguments_and_finds_its_own_package(tmp_path):
 
 def test_reads_the_quaternions_and_limits_of_newer_urdf_versions():
     tags = '<origin quat_xyzw="0 0.6 0 0.8"/><limit acceleration="3" deceleration="2" jerk="5"/>'
-    arm = rk.load(tree(f"a b revolute {tags}"))
+    with pytest.raises(rk.KinematicsError, match=r"b_j.*ROS ignores quat_xyzw"):
+        rk.load(tree(f"a b revolute {tags}"))
+    arm = rk.load(tree(f"a b revolute {tags}").replace("<robot", '<robot version="1.2"'))
     assert_allclose(rk.forward_kinematics(arm, [0])[0], [0.28, 0, 0.96, 0])
     assert (arm.max_acceleration[0], arm.max_jerk[0]) == (2, 5)
 
 
+@pytest.mark.parametrize(
+    ("kind", "soft", "limits"),
+    [
+        ("revolute", 'soft_lower_limit="-1.85" soft_upper_limit="1.85"', (-1.85, 1.85)),
+        ("prismatic", 'soft_lower_limit="-3" soft_upper_limit="1"', (-2, 1)),
+        ("revolute", 'soft_upper_limit="1"', (-2, 1)),
+        ("revolute", 'k_velocity="10"', (-2, 2)),
+        ("revolute", 'soft_lower_limit="0" soft_upper_limit="0"', (-2, 2)),
+        ("continuous", 'soft_lower_limit="-1" soft_upper_limit="1"', (-np.inf, np.inf)),
+    ],
+)
+def test_soft_limits_count_and_survive_writing(kind, soft, limits):
+    arm = rk.load(tree(f'a b {kind} <limit lower="-2" upper="2"/><safety_controller {soft}/>'))
+    for model in (arm, rk.load(rk.to_urdf(arm))):
+        assert (*model.lower, *model.upper) == limits
+
+
+def test_the_words_of_other_tools_are_no_slips():
+    tags = '<limit drake:acceleration="1"/><dynamics frictionloss="1" K="2"/><calibration/>'
+    assert rk.load(tree(f"a b revolute {tags}", 'b c fixed <axis xzy="0 0 1"/>')).dof == 1
+
+
+def test_xacro_finds_packages_in_relative_folders(tmp_path, monkeypatch):
+    pytest.importorskip("xacro")
+    head = '<robot name="r" xmlns:xacro="http://www.ros.org/wiki/xacro">'
+    (tmp_path / "src" / "maker").mkdir(parents=True)
+    (tmp_path / "src" / "maker" / "arm.xacro").write_text(tree("a b revolute"))
+    (tmp_path / "cell").mkdir()
+    include = '<xacro:include filename="$(find maker)/arm.xacro"/>'
+    (tmp_path / "cell" / "cell.xacro").write_text(f"{head}{include}</robot>")
+    monkeypatch.chdir(tmp_path)
+    for folders in (["src"], "src", ["cell/../src/maker"]):
+        assert rk.load("cell/cell.xacro", package_dirs=folders).tip == "b"
+
+
 BAD_MODELS = {
+    "b_j.*'orgin'; write 'origin'": tree('a b fixed <orgin xyz="0 0 1"/>').replace("<origin", "<x"),
+    "'ryp'; write 'rpy'": tree('a b revolute <origin ryp="0 0 1"/>'),
+    "'Velocity'; write 'velocity'": tree('a b revolute <limit Velocity="1"/>'),
+    "'limits'; write 'limit'": tree("a b revolute <limits/>"),
+    "write 'collision'": tree("a b revolute").replace('"b"/></r', '"b"><colision/></link></r'),
+    "leave nothing": tree(
+        'a b revolute <limit upper="1"/><safety_controller soft_lower_limit="2"/>'
+    ),
     "is empty": b"\n",
     "built-in arms: panda": "ur6",
     "broken XML at line 3": "\n<robot>\n<link></robot>",

@@ -64,7 +64,7 @@ def test_a_vendors_arm_leaves_no_doubt(name):
     assert len(candidates(shared_path(name))) == 1
 
 
-def test_a_node_that_commands_asks_for_the_tip():
+def test_a_node_that_commands_asks_for_the_tip_and_for_radians():
     pytest.importorskip("rclpy")
     from robot_kinematics.ros.core.model_source import MODEL_PARAMETERS, arm_from_text
 
@@ -78,3 +78,6 @@ def test_a_node_that_commands_asks_for_the_tip():
     with pytest.raises(rk.KinematicsError, match=r"tip to a5 \(5 joints\) or lever \(6 joints\)"):
         arm_from_text(settings, text, commands=True)
     assert arm_from_text(Settings(settings, tip="lever"), text, commands=True).dof == 6
+    for slip in (('"-1" upper="1"', '"-170" upper="170"'), ('0.1"/>', '0.1" rpy="0 90 0"/>')):
+        with pytest.raises(rk.KinematicsError, match="degrees"):
+            arm_from_text(settings, arm_with().replace(*slip), commands=True)

@@ -10,6 +10,7 @@ from ...errors import KinematicsError
 from ...loaders.yaml_files import parse_yaml
 from ...model import Arm
 from .arm_node import ArmNode
+from .model_source import xacro_args
 from .parameters import Parameter
 
 
@@ -27,7 +28,9 @@ class CollisionChecking:
             live=True,
         ),
         Parameter("collision_margin", 0.02, "The distance to keep, m.", 0.001, 1, live=True),
-        Parameter("srdf", "", "An SRDF file or text, whose disabled pairs are skipped."),
+        Parameter(
+            "srdf", "", "An SRDF file, maybe xacro, or its text. Its disabled pairs are skipped."
+        ),
         Parameter(
             "obstacles",
             "",
@@ -124,7 +127,12 @@ class CollisionChecking:
         if not settings["check_collisions"] or not (shaped or obstacles):
             return None
         model = load_collision_model(
-            None, arm, settings["package_dirs"], srdf=settings["srdf"] or None, obstacles=obstacles
+            None,
+            arm,
+            settings["package_dirs"],
+            srdf=settings["srdf"] or None,
+            obstacles=obstacles,
+            xacro_args=xacro_args(settings),
         ).with_unknown_joints()
         model.warm_up()
         return model

@@ -3,10 +3,12 @@
 from ...errors import KinematicsError
 from ...identification.files import load_identified
 from ...loaders.load import load, read_model, read_table
+from ...loaders.slips import check_carried
 from ...loaders.urdf import parse_urdf
 from ...model import Arm
 from ...model.arm import EARTH
 from ...model.chains import tip_candidates
+from ...plausibility import degrees
 from .parameters import Parameter, Settings
 
 MODEL_PARAMETERS = (
@@ -16,7 +18,9 @@ MODEL_PARAMETERS = (
         "",
         "URDF text, used if `model` is empty. With neither, the node follows the topic.",
     ),
-    Parameter("xacro_args", (), "`name:=value` for each argument of a xacro `model`.", items=str),
+    Parameter(
+        "xacro_args", (), "`name:=value` for each argument of a xacro `model` or `srdf`.", items=str
+    ),
     Parameter("package_dirs", (), "Folders with packages that are not sourced.", items=str),
     Parameter("base", "", "The chain's first link. Empty: the evident one."),
     Parameter("tip", "", "The chain's last link, or an added frame. Empty: the evident one."),
@@ -33,7 +37,8 @@ def arm_from_parameters(
 ) -> tuple[Arm, str | bytes] | None:
     """The arm and its URDF, or None if they must come from the topic.
 
-    A node that `commands` the arm gets an error where the tip would be a guess.
+    A node that `commands` the arm gets an error where the tip would be a guess, or the model is
+    in degrees.
     """
     if not settings["model"]:
         text = settings["robot_description"]
@@ -41,7 +46,7 @@ def arm_from_parameters(
     source, folders, arguments = settings["model"], settings["package_dirs"], xacro_args(settings)
     arm = load(source, **_chain(settings), xacro_args=arguments, package_dirs=folders)
     if commands and not read_table(source):
-        _check_tip(settings, arm)
+        _check_fit_to_command(settings, arm)
     return _configured(settings, arm), read_model(source, arguments, folders)[1]
 
 
@@ -49,7 +54,7 @@ def arm_from_text(settings: Settings, text: str, commands: bool = False) -> Arm:
     """From URDF text that anyone may have sent: it is never taken as a path or as xacro."""
     arm = Arm(parse_urdf(text), **_chain(settings))
     if commands:
-        _check_tip(settings, arm)
+        _check_fit_to_command(settings, arm)
     return _configured(settings, arm)
 
 
@@ -60,7 +65,9 @@ def xacro_args(settings: Settings) -> dict[str, str] | None:
     return dict(argument.split(":=", 1) for argument in settings["xacro_args"]) or None
 
 
-def _check_tip(settings: Settings, arm: Arm) -> None:
+def _check_fit_to_command(settings: Settings, arm: Arm) -> None:
+    if slip := degrees(arm):
+        raise KinematicsError(slip)
     chain = _chain(settings)
     if chain["tip"] is None and len(tips := tip_candidates(arm.description, chain["base"])) > 1:
         choices = (f"{tip} ({arm.replace(tip=tip).dof} joints)" for tip in tips)
@@ -84,6 +91,8 @@ def _configured(settings: Settings, arm: Arm) -> Arm:
         name = min(waiting, key=lambda name: waiting[name]["parent"] in waiting)  # parents first
         frame = waiting.pop(name)
         arm = arm.with_frame(name, frame["parent"] or None, frame["xyz"], frame["rpy"])
+        if set(arm.description.path_to(name)) & set(arm.body_joints):
+            check_carried(f"frames.{name}.xyz", frame["xyz"], arm)
     arm = arm.replace(tip=settings["tip"] or arm.tip)
     for path in settings["identified"]:  # Only gravity_compensator takes a payload, and apart.
         arm = load_identified(arm, path, payload=False)
