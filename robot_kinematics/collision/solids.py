@@ -112,8 +112,8 @@ def primitive(shape: Shape) -> Piece:
     return piece.placed(shape.origin)
 
 
-def convex_piece(hull: Any, mesh: Any = None, excess: float = 0.0, radius: float = 0.0) -> Piece:
-    """All within `radius` of one of scipy's hulls."""
+def convex_piece(hull: Any, mesh: Any = None, excess: float = 0.0) -> Piece:
+    """From one of scipy's hulls."""
     coal = import_coal()
     vertices = hull.points[hull.vertices]
     points, faces = coal.StdVec_Vec3s(), coal.StdVec_Triangle()  # ROS's coal cannot make hulls.
@@ -121,12 +121,10 @@ def convex_piece(hull: Any, mesh: Any = None, excess: float = 0.0, radius: float
     faces.extend(
         [coal.Triangle(*f) for f in np.searchsorted(hull.vertices, hull.simplices).tolist()]
     )
-    geometry = coal.Convex(points, faces)
-    geometry.setSweptSphereRadius(radius)
     tries = np.array([vertices.mean(axis=0), (hull.min_bound + hull.max_bound) / 2])
     depths = -(tries @ hull.equations[:, :3].T + hull.equations[:, 3]).max(axis=1)
     core, depth = tries[depths.argmax()], depths.max() - excess
-    return Piece(geometry, vertices, depth, radius, core=core, mesh=mesh, excess=excess)
+    return Piece(coal.Convex(points, faces), vertices, depth, core=core, mesh=mesh, excess=excess)
 
 
 def distances_to(geometry: Any, points: Array) -> Array:

@@ -21,7 +21,9 @@ from .solids import Body, attach, convex_piece, extent, moved
 
 _STEP = 0.3  # rad
 _MOST_STEPS = 200
-_MOST_VERTICES = 300  # that are carried on to the next joint
+_MOST_VERTICES = 300
+_WAYS = np.array([way for way in itertools.product((-1, 0, 1), repeat=3) if any(way)])
+_BALL = 1.13 * _WAYS / np.linalg.norm(_WAYS, axis=1, keepdims=True)  # encloses the unit sphere
 
 
 class Sweeps(NamedTuple):
@@ -77,9 +79,10 @@ def _swept(arm: Arm, body: Body, path: list[Joint]) -> Body:
         poses, padding = _poses(arm, driver, joints, np.linalg.norm(points, axis=1).max())
         hull = hull_of(np.vstack([moved(T, points) for T in poses]))
         points, radius = hull.points[hull.vertices], radius + padding
-        if len(points) > _MOST_VERTICES and joints[0] is not path[0]:
+        if len(points) > _MOST_VERTICES:
             points = coarser_hull(points)
-    pieces = [convex_piece(part, radius=radius) for part in uncrowded(hull)]
+    hull = hull_of((points[:, None] + radius * _BALL).reshape(-1, 3))
+    pieces = [convex_piece(part) for part in uncrowded(hull)]
     return attach(arm, f"{body.name} (position unknown)", path[0].parent, pieces)
 
 

@@ -73,6 +73,9 @@ def apply_parameters(arm: Arm, parameters: Any) -> Arm:
             f"{VERSION}; upgrade robot_kinematics"
         )
     _section("the file", parameters, _SECTIONS, ("joints",))
+    if tip := _fitted_beyond(arm, parameters["joints"]):
+        longer = apply_parameters(arm.replace(tip=tip, held={}), parameters)
+        return longer.replace(tip=arm.tip, held=arm.held)
     _check_same_arm(arm, parameters)
     if "bodies" in parameters:
         names = tuple(joint.name for joint in arm.body_joints)
@@ -104,6 +107,15 @@ def joint_spacing(arm: Arm) -> dict[str, float]:
     lengths = np.linalg.norm(rows[:, layout.PLACEMENT + 9 : layout.MASS], axis=1)
     lengths[rows[:, layout.PARENT] < 0] = 0.0
     return {joint.name: round(float(x), 4) for joint, x in zip(arm.body_joints, lengths)}
+
+
+def _fitted_beyond(arm: Arm, fitted: Any) -> str | None:
+    """The end of the file's chain, if that ran on past the arm's, as through a gripper's jaw."""
+    robot = arm.description
+    for joint in reversed(robot.joints.values()) if isinstance(fitted, Mapping) else ():
+        if joint.name in fitted and joint.moves and not joint.mimic and joint not in arm.joints:
+            return joint.child if arm.joints[-1] in robot.path_to(joint.child) else None
+    return None
 
 
 def _check_same_arm(arm: Arm, parameters: Mapping[str, Any]) -> None:

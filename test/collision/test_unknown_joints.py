@@ -5,7 +5,7 @@ import pickle
 import numpy as np
 import pytest
 from support.arms import random_states
-from support.shapes import built_in, part, robot
+from support.shapes import built_in, part, robot, write_boxes
 
 import robot_kinematics as rk
 
@@ -77,6 +77,19 @@ def test_a_jaw_whose_sweep_covers_its_wrist_does_not_block_the_arm():
     )
     model = rk.load_collision_model(None, arm).with_unknown_joints()
     assert model.unknown == {"jaw_j"} and not model.in_collision(random_states(arm, 20)).any()
+
+
+def test_a_sweep_meets_the_triangles_of_a_concave_mesh(tmp_path):
+    write_boxes(
+        tmp_path / "step.obj", ((0.2, 0.2, 0.1), (0, 0, 0)), ((0.01, 0.01, 0.006), (0, 0, 0.05))
+    )
+    step = part("step", "base", shape=(f'mesh filename="{tmp_path}/step.obj"', "0 0 0"))
+    arm = rk.load(robot(*GANTRY, *FINGERS["jaw"], step), "base", "hand")
+    model, states = (
+        rk.load_collision_model(None, arm).with_unknown_joints(),
+        random_states(arm, 300),
+    )
+    assert np.array_equal(model.in_collision(states), model.clearance(states) <= 0)
 
 
 def test_another_limb_is_an_obstacle_as_large_as_its_reach():

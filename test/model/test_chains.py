@@ -1,5 +1,7 @@
 """Where an arm ends, in files built as various makers build theirs."""
 
+import json
+
 import pytest
 from support.arms import each_shared, shared_path
 from support.shapes import part, robot
@@ -81,3 +83,24 @@ def test_a_node_that_commands_asks_for_the_tip_and_for_radians():
     for slip in (('"-1" upper="1"', '"-170" upper="170"'), ('0.1"/>', '0.1" rpy="0 90 0"/>')):
         with pytest.raises(rk.KinematicsError, match="degrees"):
             arm_from_text(settings, arm_with().replace(*slip), commands=True)
+
+
+def test_parameters_fitted_with_the_jaw_on_the_chain_still_open(tmp_path):
+    arm = rk.load(
+        arm_with(part("trigger", "a5", "revolute", BESIDE, ACROSS), count=4).replace("a5", "a4")
+    )
+    spacing = {"a1_j": 0.0, "a2_j": 0.1, "a3_j": 0.1, "a4_j": 0.1, "trigger_j": 0.0361}
+    body = {"mass": 0.5, "centre": [0.01, 0, 0.05], "inertia": [1e-3, 0, 0, 1e-3, 0, 1e-3]}
+    stored = {
+        "format": "robot_kinematics identified parameters",
+        "version": 1,
+        "joints": spacing,
+        "bodies": dict.fromkeys(spacing, body),
+        "drives": {name: {"coulomb": 0.1} for name in spacing},
+        "payload": {**body, "frame": "trigger"},
+    }
+    (path := tmp_path / "fit.yaml").write_text(json.dumps(stored))
+    short, long = (rk.load_identified(arm.replace(tip=tip), path) for tip in ("a4", "trigger"))
+    assert (short.tip, short.moving_mass) == (arm.tip, pytest.approx(3.0))
+    q = [0.3, 0.5, -0.4, 1.0]
+    assert rk.gravity_torques(short, q) == pytest.approx(rk.gravity_torques(long, [*q, 0])[:4])
