@@ -9,6 +9,7 @@ from ..arrays import Array
 from ..joint_space import joint_units
 from ..model import Arm
 from ..singularity import SINGULAR_THRESHOLD
+from .path_curve import MAX_DEVIATION
 from .result import IKStatus
 from .task_rank import task_singular_values
 
@@ -28,6 +29,7 @@ class JointPath:
     progress: Array  #: each sample's place: 2.5 is halfway from pose 2 to 3, and -1 is `start`
     fraction: float  #: the part of the lines between poses that was followed
     _settings: Array
+    _leeway: float = MAX_DEVIATION  # how far off its curve the path is known to be clear
 
     @property
     def success(self) -> bool:

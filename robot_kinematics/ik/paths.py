@@ -18,6 +18,7 @@ from ..spatial import check_transform
 from .choice import Choice
 from .joint_path import JointPath, place
 from .options import LOCKS, NO_SEED, Locked, is_late, pack_settings, read_targets
+from .path_curve import MAX_SAMPLES
 from .path_obstacles import blocked_joint, first_collision, intrusion, obstacle, status_ahead
 from .result import STATUS, IKResult, IKStatus
 from .solver import solve_batch
@@ -25,7 +26,6 @@ from .solver import solve_batch
 if TYPE_CHECKING:
     from ..collision import CollisionModel
 
-MAX_SAMPLES = 1_000_000
 _START_SLACK = 1e-3  # how far a measured start may be beyond a limit, or from a lock
 _STARTS_TRIED = 48
 _FRACTION = operator.attrgetter("fraction")

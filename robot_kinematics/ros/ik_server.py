@@ -190,6 +190,10 @@ class IKServer(IKNode):
             if np.greater(asked, most).any():
                 warnings.append(f"{field} was lowered to the server's limit, {name}: {most}")
             limits[field] = np.minimum(asked, most)
+        if request.options.frame:
+            limits["max_tip_speeds"] = [
+                self.settings[f"max_{k}_speed"] for k in ("linear", "angular")
+            ]
         return limits
 
     def _get_pose(self, request: Any, response: Any) -> None:

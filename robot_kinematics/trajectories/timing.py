@@ -1,7 +1,15 @@
-"""Times a joint path within speed and acceleration limits.
+"""Times a joint path, so that every limit holds on the curve that a controller follows.
 
-The samples are joined by cubics q(s), where s is the distance in joint space, and the arm stops
-only at corners. Since qd = q' sd and qdd = q' sdd + q'' sd^2, each limit bounds sd or its change.
+A `SpeedProfile` gives q(t) within the limits, but its acceleration jumps, and a controller's
+quintics overshoot such jumps. So its states cₖ = q(k h) become the control points of a uniform
+cubic B-spline, whose points are
+
+    q = cₖ + Δ²cₖ / 6,    qd = (cₖ₊₁ − cₖ₋₁) / 2h,    qdd = Δ²cₖ / h².
+
+Cubics or quintics through those points are that same spline. It and its derivatives stay within
+the range of cₖ, Δcₖ / h, Δ²cₖ / h² and Δ³cₖ / h³ (de Boor, A Practical Guide to Splines), so limits
+that hold for those differences hold at every instant. Each stop costs 2 h. The spline cuts a bend
+by h² / 6 times the centripetal acceleration, and h is made short enough for that not to matter.
 """
 
 import math
@@ -9,24 +17,23 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._kernels.ik.paths import TURN_STEP
-from .._kernels.planning.path_speeds import limit_acceleration
-from ..arrays import Array, check_finite, positive
+from ..arrays import Array, check_finite, checked, positive
 from ..errors import KinematicsError
 from ..evaluation import joint_vectors
 from ..ik.joint_path import JointPath
-from ..ik.paths import MAX_SAMPLES, check_count
-from ..joint_space import joint_units
-from ..kinematics import frame_twist
+from ..ik.path_curve import MAX_DEVIATION, MAX_SAMPLES, PathCurve
+from ..ik.paths import check_count
 from ..model import Arm
 from ..motion_limits import motion_limit
 from ..singularity import SINGULAR_THRESHOLD
+from .speed_profile import Limits, SpeedProfile
 from .trajectory import Trajectory
 
-_CORNER = 0.35  # rad of change in direction, in joint space, at which the arm stops
-_SAME = 1e-7  # samples nearer than this are one
-_PIECES = 4  # intervals of steady acceleration between two samples
 _SINGULAR_SPEED = 0.25  # the part of the joints' speed limits that is left at a singularity
+_STEPS_A_MOVE = 25  # from stop to stop, at least, so that the stops cost little time
+_SHORT_STEP = 0.002  # s; no shorter h is chosen for that reason
+_ROOM = 1.002  # an excess this small is removed by a longer h, with no new points
+_LOCAL_ROUNDS = 8  # of slowing down where a limit is passed, before the whole motion slows
 
 
 def time_path(
@@ -35,106 +42,113 @@ def time_path(
     *,
     max_tool_speed: float = 0.25,
     max_tool_turn_rate: float = 1.0,
+    max_tip_speeds: tuple[float, float] | None = None,
     speed_scale: float = 1.0,
     max_acceleration: ArrayLike | None = None,
     period: float = 0.02,
     max_points: int = MAX_SAMPLES,
 ) -> Trajectory:
-    """A quick trajectory along a solved path, or along straight lines through a list of states.
+    """A quick trajectory from rest to rest along a solved path, or in lines through some states.
 
-    The tool keeps to `max_tool_speed` (m/s) and `max_tool_turn_rate` (rad/s), and the joints to
-    `speed_scale` times `arm.max_velocity` and to the lower of `max_acceleration` and the arm's.
-    A solved path slows further near singularities. Points are at most `period` seconds apart.
+    The tool keeps to `max_tool_speed` (m/s) and `max_tool_turn_rate` (rad/s). If the path places
+    another `frame`, that is the tool, and `max_tip_speeds` can give those two for the tip as well.
+    The joints keep to `speed_scale` times `arm.max_velocity`, to the lower of `max_acceleration`
+    and the arm's, and to `arm.max_jerk`. A solved path slows further near singularities. Points
+    are at most `period` seconds apart, and the limits hold between them too.
     """
-    tool_limits = [
-        math.inf if isinstance(value, float) and value == math.inf else positive(name, value)
-        for name, value in (
-            ("max_tool_speed", max_tool_speed),
-            ("max_tool_turn_rate", max_tool_turn_rate),
-        )
-    ]
+    caps = [_cap("max_tool_speed", max_tool_speed), _cap("max_tool_turn_rate", max_tool_turn_rate)]
+    tools = [(path.frame if isinstance(path, JointPath) else None, np.array(caps))]
+    if max_tip_speeds is not None:
+        pair = checked("max_tip_speeds", max_tip_speeds, (2,))
+        tools.append((None, np.array([positive("max_tip_speeds", cap) for cap in pair])))
     check_count("max_points", max_points)
     period = positive("period", period)
     if (scale := positive("speed_scale", speed_scale)) > 1:
         raise KinematicsError(f"speed_scale is {scale:g}; it must be above 0 and at most 1")
-    velocity = scale * motion_limit(arm, "max_velocity", None)
+    velocity = scale * motion_limit(arm, "max_velocity")
     acceleration = motion_limit(arm, "max_acceleration", max_acceleration)
-    q, caution, frame = _read_path(arm, path)
-    if len(q) == 1:
-        return Trajectory(np.zeros(1), q, np.zeros(q.shape), np.zeros(q.shape))
-    curve = _Curve(arm, q)
-    steps = np.repeat(curve.lengths / _PIECES, _PIECES)
-    begins = curve.at(np.arange(len(steps)), 0.0)
-    ends = curve.at(np.arange(len(steps)), 1.0)
-    middle_slope = begins[1] + 0.5 * steps[:, None] * begins[2]  # a control point of q'
-    slopes = np.abs([begins[1], middle_slope, ends[1]]).max(0)
-    bends = np.maximum(np.abs(begins[2]), np.abs(ends[2])) / acceleration
-
-    slowness = (slopes / velocity).max(1) / np.minimum(caution[:-1], caution[1:]).repeat(_PIECES)
-    for states, rates, _ in (begins, ends):
-        twist = frame_twist(arm, states, rates, frame).reshape(-1, 2, 3)
-        slowness = np.maximum(slowness, (np.linalg.norm(twist, axis=2) / tool_limits).max(1))
-    bound = 1 / np.maximum(slowness**2, bends.max(1) / 0.9)
-    squares = np.concatenate([[0], np.minimum(bound[:-1], bound[1:]), [0]])
-    squares[::_PIECES][curve.corners] = 0
-    limit_acceleration.call(squares, steps, np.ascontiguousarray(slopes / acceleration), bends)
-    return _sample(curve, steps, squares, period, max_points)
+    limits = Limits(arm, velocity, acceleration, arm.max_jerk, tools)
+    curve = PathCurve(arm, _samples(arm, path))
+    if len(curve.q) == 1:
+        return Trajectory.through([0.0], curve.q.copy())
+    caution, deviation = np.ones(len(curve.q)), MAX_DEVIATION
+    if isinstance(path, JointPath):
+        least = np.interp(curve.places, np.arange(len(path.samples)), path.singular_value)
+        caution, deviation = (least / SINGULAR_THRESHOLD).clip(_SINGULAR_SPEED, 1), path._leeway
+    profile = SpeedProfile(curve, limits, caution)
+    return _spline(curve, profile, limits, period, deviation, max_points)
 
 
-class _Curve:
-    """Cubics through distinct states, with a continuous slope except at corners."""
+def _spline(
+    curve: PathCurve, profile: SpeedProfile, limits: Limits, period: float, leeway: float, most: int
+) -> Trajectory:
+    """Shorten the step, or slow down, until the spline is near the curve and within the limits."""
+    brief = profile.times[-1] / min((len(profile.stops) - 1) * _STEPS_A_MOVE, most / 2)
+    step, stretch, rounds = min(period / _ROOM, max(brief, _SHORT_STEP)), 1.0, 0
+    while True:
+        h, window, given = _distances(profile, step, stretch, most)
+        s = np.convolve(given, np.ones(window), "valid") / window
+        c = curve.at(s)
+        change = c[1:] - c[:-1]
+        span, bend = (change[1:] + change[:-1]) / 2, change[1:] - change[:-1]
+        q = c[1:-1] + bend / 6
+        if np.abs(bend / curve.units).max() / 4 > leeway:  # Only the part across the curve counts.
+            off = (q - curve.at((s[:-2] + 4 * s[1:-1] + s[2:]) / 6)) / curve.units
+            if (share := 1.5 * np.abs(off).max() / leeway) > 1:  # It may be more between points.
+                step = 0.9 * h / math.sqrt(share)
+                continue
+        excess = _excess(limits, h, c, q, span / h)
+        worst = max(float(excess.max()), 1.0)
+        if worst < _ROOM:
+            h = min(math.ceil(h * worst * (1e9 + 10)) / 1e9, period)  # A message holds whole ns.
+            q[0], q[-1] = curve.q[0], curve.q[-1]
+            q = np.maximum(np.minimum(q, limits.arm.upper), limits.arm.lower)  # for rounding
+            return Trajectory(np.arange(len(q), dtype=float) * h, q, span / h, bend / h**2)
+        (k,) = np.nonzero(excess >= _ROOM)
+        if (rounds := rounds + 1) <= _LOCAL_ROUNDS:
+            profile.slow_down(given[k], given[k + window + 2], 1.01 * excess[k])
+        else:
+            stretch *= worst * _ROOM
 
-    def __init__(self, arm: Arm, q: Array) -> None:
-        self.arm, self.q = arm, q
-        units = joint_units(arm)
-        self.lengths = np.linalg.norm(np.diff(q, axis=0) / units, axis=1)
-        h = self.lengths[:, None]
-        chords = np.diff(q, axis=0) / h
-        straightness = (chords[:-1] * chords[1:] / units**2).sum(1)
-        self.corners = np.concatenate([[True], straightness < math.cos(_CORNER), [True]])
-        slopes = np.zeros(q.shape)
-        slopes[1:-1] = (chords[:-1] * h[1:] + chords[1:] * h[:-1]) / (h[:-1] + h[1:])
-        # A cubic stays among its control points, so this keeps it within the joint limits.
-        steepest = 3 * np.minimum(q - arm.lower, arm.upper - q)[1:-1] / np.maximum(h[:-1], h[1:])
-        slopes[1:-1] = slopes[1:-1].clip(-steepest, steepest)
-        leaving = np.where(self.corners[:-1, None], chords, slopes[:-1])
-        arriving = np.where(self.corners[1:, None], chords, slopes[1:])
-        self.terms = (
-            leaving,
-            (3 * chords - 2 * leaving - arriving) / h,
-            (leaving + arriving - 2 * chords) / h**2,
-        )
 
-    def at(self, interval: np.ndarray, part: Array | float) -> tuple[Array, Array, Array]:
-        """q, q' and q'' at a `part` of each interval. There are `_PIECES` to a cubic."""
-        cubic = interval // _PIECES
-        s = ((interval % _PIECES + part) / _PIECES * self.lengths[cubic])[:, None]
-        b, c, d = (term[cubic] for term in self.terms)
-        q = self.q[cubic] + s * (b + s * (c + s * d))
-        return q, b + s * (2 * c + 3 * s * d), 2 * c + 6 * s * d
+def _distances(
+    profile: SpeedProfile, step: float, stretch: float, most: int
+) -> tuple[float, int, Array]:
+    """A step h of at most `step`, the steps in the profile's window, and s at each step.
 
-
-def _sample(curve: _Curve, steps: Array, squares: Array, period: float, most: int) -> Trajectory:
-    speeds = np.sqrt(squares)
-    times = np.concatenate([[0], np.cumsum(2 * steps / (speeds[:-1] + speeds[1:]))])
-    if not times[-1] / period <= most - 1:
+    Each move fills a whole number of steps. Then s stands until its average has stood for three.
+    """
+    stops = profile.times[profile.stops]
+    durations = stops[1:] - stops[:-1]
+    counts = np.ceil(durations * stretch / step)
+    h = float((durations * stretch / counts).max())
+    window = max(math.ceil(profile.window * stretch / h - 1e-9), 1)
+    if not (steps := counts.sum() + len(counts) * (window + 1)) < most:
         raise KinematicsError(
-            f"the motion takes {times[-1]:.4g} s, which is over {most} points; "
+            f"the motion takes {steps * h:.4g} s, which is over {most} points; "
             "give a longer period, higher speeds or a shorter path"
         )
-    t = np.linspace(0, times[-1], math.ceil(times[-1] / period) + 1)
-    interval = (np.searchsorted(times, t, "right") - 1).clip(0, len(steps) - 1)
-    elapsed = t - times[interval]
-    push = (np.diff(squares) / (2 * steps))[interval]
-    speed = speeds[interval] + push * elapsed
-    q, slope, bend = curve.at(interval, (speeds[interval] + speed) / 2 * elapsed / steps[interval])
-    qd, qdd = slope * speed[:, None], slope * push[:, None] + bend * speed[:, None] ** 2
-    q[-1], qd[-1], qdd[[0, -1]] = curve.q[-1], 0, 0
-    return Trajectory(t, q.clip(curve.arm.lower, curve.arm.upper), qd, qdd)
+    ends = (counts + window + 1).cumsum()
+    marks = np.column_stack([ends - counts - window - 1, ends - window - 1]).ravel()
+    t = np.interp(np.arange(-window - 1, steps + 1), marks, stops.repeat(2)[1:-1])
+    return h, window, profile.at(t)
 
 
-def _read_path(arm: Arm, path: JointPath | ArrayLike) -> tuple[Array, Array, str | None]:
-    """Distinct states close together, the part of full speed allowed at each, and the tool."""
+def _excess(limits: Limits, h: float, c: Array, q: Array, qd: Array) -> Array:
+    """For each piece of the spline, the factor by which it must slow down to keep the limits."""
+    excess = limits.tool_share(q[1:], qd[1:]) * (1 + 5e-4)  # It may be more between points.
+    if np.isfinite(limits.jerk).any():  # Averaging may break what the profile kept.
+        for order, limit in enumerate((limits.velocity, limits.acceleration, limits.jerk), 1):
+            shares = (np.abs(np.diff(c, order, axis=0)) / limit).max(1) ** (1 / order) / h
+            excess = np.maximum(excess, shares[order < 3 :][: len(excess)])
+    return excess
+
+
+def _cap(name: str, value: float) -> float:
+    return math.inf if isinstance(value, float) and value == math.inf else positive(name, value)
+
+
+def _samples(arm: Arm, path: JointPath | ArrayLike) -> Array:
     if isinstance(path, JointPath) and not path.success:
         raise KinematicsError(
             f"the path {path.message}. To go only that far, pass path.samples instead"
@@ -148,17 +162,4 @@ def _read_path(arm: Arm, path: JointPath | ArrayLike) -> tuple[Array, Array, str
             f"path[{row}] has {arm.joint_names[k]} at {q[row, k]:.6g}; its limits are "
             f"{arm.lower[k]:.6g} to {arm.upper[k]:.6g}"
         )
-    caution, frame = np.ones(len(q)), None
-    if isinstance(path, JointPath):
-        caution = (path.singular_value / SINGULAR_THRESHOLD).clip(_SINGULAR_SPEED, 1)
-        frame = path.frame
-    gaps = np.abs(np.diff(q, axis=0) / joint_units(arm)).max(1)
-    counts = np.where(gaps > _SAME, np.ceil(gaps / TURN_STEP - 1e-9), 0)
-    if counts.sum() > MAX_SAMPLES:
-        raise KinematicsError(f"the path needs over {MAX_SAMPLES} samples; time it in parts")
-    marks = np.concatenate([[0], counts.cumsum()])
-    marks, kept = np.unique(marks, return_index=True)
-    kept[-1] = len(q) - 1 if len(kept) > 1 else 0
-    every = np.arange(marks[-1] + 1)
-    columns = [np.interp(every, marks, column[kept]) for column in (*q.T, caution)]
-    return np.column_stack(columns[:-1]), columns[-1], frame
+    return q

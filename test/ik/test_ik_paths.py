@@ -122,51 +122,6 @@ def test_position_only_and_free_roll_paths():
     assert abs(path.q[0, 5] - Q[5]) < 0.01
 
 
-def assert_keeps_limits(arm, trajectory, acceleration, tool_speed=0.25):
-    t, q, qd = trajectory.t, trajectory.q, trajectory.qd
-    step = np.diff(t)[:, None]
-    assert not qd[[0, -1]].any() and (q >= arm.lower).all() and (q <= arm.upper).all()
-    assert (np.abs(np.diff(q, axis=0) / step) <= arm.max_velocity * (1 + 1e-9)).all()
-    assert (np.abs(np.diff(q, 2, axis=0) / step[1:] ** 2) <= acceleration * (1 + 1e-6)).all()
-    assert (np.abs(trajectory.qdd) <= acceleration * (1 + 1e-9)).all()
-    mean = (qd[1:] + qd[:-1]) / 2
-    assert (np.abs(np.diff(q, axis=0) / step - mean) <= acceleration * step / 4 + 1e-9).all()
-    tip = rk.forward_kinematics(arm, q)[:, :3, 3]
-    assert (np.linalg.norm(np.diff(tip, axis=0) / step, axis=1) <= tool_speed * 1.001).all()
-
-
-def test_a_square_is_timed_within_limits_and_keeps_its_corners():
-    corners = [moved(xyz) for xyz in ((-0.2, 0, 0), (-0.2, -0.2, 0), (0, -0.2, 0), (0, 0, 0))]
-    trajectory = rk.time_path(UR, rk.solve_path(UR, corners, start=Q), max_acceleration=5)
-    assert_keeps_limits(UR, trajectory, 5)
-    assert 0.8 / 0.25 < trajectory.duration < 1.3 * 0.8 / 0.25
-    tip = rk.forward_kinematics(UR, trajectory.q)[:, :3, 3] - HOME[:3, 3]
-    assert np.minimum(np.abs(tip[:, :2]), np.abs(tip[:, :2] + 0.2)).min(1).max() < 2e-5
-
-
-def test_one_joint_takes_the_time_of_a_trapezoid():
-    free = {"max_tool_speed": np.inf, "max_tool_turn_rate": np.inf}
-    arm = UR.with_limits(max_velocity=2, max_acceleration=4)
-    trajectory = rk.time_path(arm, [Q, Q, Q + [3, 0, 0, 0, 0, 0]], speed_scale=0.5, **free)
-    assert trajectory.duration == pytest.approx(3 / 1 + 1 / 4, rel=1e-3)
-    assert rk.time_path(arm, [Q, Q]).duration == 0
-
-
-@pytest.mark.parametrize("name", ["ur5e", "panda", "scara"])
-def test_any_states_are_timed_within_limits(name):
-    arm = rk.load(name).with_limits(max_acceleration=3)
-    walk = random_states(arm, 1) + np.random.default_rng(0).normal(0, 0.01, (300, arm.dof)).cumsum(
-        0
-    )
-    many = random_states(arm, 100)
-    waves = 0.6 * np.sin(np.linspace(0, 9, 400))[:, None] * np.ptp(many, axis=0)
-    for states in (random_states(arm, 4), walk, many.mean(0) + waves):
-        states = states.clip(arm.lower, arm.upper)
-        trajectory = rk.time_path(arm, states, max_tool_speed=1, max_tool_turn_rate=9, period=0.004)
-        assert_keeps_limits(arm, trajectory, 3, tool_speed=1)
-        assert_allclose(trajectory.q[[0, -1]], states[[0, -1]])
-
-
 @pytest.mark.parametrize(
     ("call", "words"),
     [
@@ -176,11 +131,6 @@ def test_any_states_are_timed_within_limits(name):
         (lambda: rk.solve_path(UR, HOME, start=Q + 7), "beyond its limits"),
         (lambda: rk.solve_path(UR, HOME, start=Q, locked={"elbow_joint": 0}), "locked at 0"),
         (lambda: rk.straight_line(HOME, HOME, 1), "count"),
-        (lambda: rk.time_path(UR, Q), "list of one or more"),
-        (lambda: rk.time_path(UR, [Q, Q + 7]), "its limits are"),
-        (lambda: rk.time_path(UR, [Q, Q + 1], speed_scale=2), "at most 1"),
-        (lambda: rk.time_path(UR, [Q, Q + 1], max_acceleration=0), "above 0"),
-        (lambda: rk.time_path(UR, [Q, Q + 1], period=1e-9), "longer period"),
     ],
 )
 def test_bad_input(call, words):

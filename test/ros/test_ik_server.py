@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from support.arms import random_states, shared_path
+from support.quintics import assert_within_limits
 
 import robot_kinematics as rk
 
@@ -146,6 +147,63 @@ def test_a_path_starts_where_the_arm_is(graph, ask):
     answer = ask("solve_path", waypoints=pose_array([rk.transform((0, 0, -3))], "tool0"))
     assert (answer.success, answer.status) == (False, "out_of_reach")
     assert 0 < answer.fraction < 0.5 and not answer.trajectory.points and answer.warnings
+
+
+def motion(answer):
+    """A trajectory's times, positions, velocities and accelerations."""
+    assert answer.success, answer.message
+    points = answer.trajectory.points
+    t = [p.time_from_start.sec + 1e-9 * p.time_from_start.nanosec for p in points]
+    fields = ("positions", "velocities", "accelerations")
+    return np.array(t), *(np.array([getattr(p, field) for p in points]) for field in fields)
+
+
+def test_a_path_keeps_the_nodes_limits_and_a_request_can_only_lower_them(graph, ask):
+    rates = {"max_velocity": 0.2, "max_acceleration": 0.5, "max_jerk": 5.0}
+    start_server(graph, max_linear_speed=0.03, max_angular_speed=0.3, **rates)
+    arm, goal = UR.with_limits(**rates), rk.transform((0, 0.1, 0)) @ HOME
+    fields = {
+        "waypoints": pose_array([goal, goal @ rk.transform(rpy=(0, 0, 1))]),
+        "start": state(Q),
+    }
+    greedy = {"max_tool_speed": 9.0, "max_tool_turn_rate": 9.0, "max_acceleration": [99.0]}
+    for asked in ({}, greedy):
+        answer = ask("solve_path", **fields, **asked)
+        assert_within_limits(arm, *motion(answer), 0.03, 0.3)
+        assert sum("lowered" in warning for warning in answer.warnings) == len(asked)
+    answer = ask("solve_path", **fields, max_tool_speed=0.02, max_acceleration=[0.1])
+    assert_within_limits(arm.with_limits(max_acceleration=0.1), *motion(answer), 0.02, 0.3)
+    assert graph.set_parameters("ik_server", max_velocity=0.1).successful
+    assert not graph.set_parameters("ik_server", max_velocity=[1.0, 2.0]).successful
+    slower = arm.with_limits(max_velocity=0.1)
+    assert_within_limits(slower, *motion(ask("solve_path", **fields)), 0.03, 0.3)
+    elbow = pose_array([rk.forward_kinematics(UR, Q + [0.2, 0, 0, 0, 0, 0], "upper_arm_link")])
+    options = {"frame": "upper_arm_link"}  # It hardly moves, while the tip swings.
+    answer = ask("solve_path", options, waypoints=elbow, start=state(Q))
+    assert_within_limits(slower, *motion(answer), 0.03, 0.3)
+
+
+def test_every_service_keeps_the_position_limits_of_a_file_and_the_margin(graph, ask, tmp_path):
+    limits = tmp_path / "joint_limits.yaml"
+    limits.write_text("joint_limits: {wrist_3_joint: {min_position: -1.5, max_position: 0.7}}")
+    start_server(graph, joint_limits=str(limits))
+
+    def reached(angle, start=Q):
+        T = rk.forward_kinematics(UR, [*Q[:5], angle])
+        options, poses, seed = {"max_joint_change": [1.0]}, pose_array([T]), state(start)
+        every = np.reshape(ask("solve_ik_all", targets=poses, seed=seed).positions, (-1, 6))
+        return [
+            ask("solve_ik", options, target=stamped(T), seed=seed).success,
+            ask("solve_ik_batch", options, targets=poses, seed=seed).success,
+            np.isclose(every[:, 5], angle).any(),
+            ask("solve_path", waypoints=poses, start=seed).success,
+        ]
+
+    assert all(reached(0.699)) and not any(reached(0.71))
+    assert graph.set_parameters("ik_server", limit_margin=0.1).successful
+    assert all(reached(0.59)) and not any(reached(0.61))
+    inside = [*Q[:5], 0.65]  # A path may leave the margin, but go no deeper.
+    assert all(reached(0.5, inside)) and not any(reached(0.66, inside))
 
 
 def test_bad_requests_are_refused_and_the_next_one_is_answered(graph, ask):

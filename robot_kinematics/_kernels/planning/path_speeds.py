@@ -1,14 +1,16 @@
-"""The fastest way along a path q(s) within acceleration limits."""
+"""The fastest way along a path q(s) within acceleration limits.
 
-import numpy as np
+With x = (ds/dt)², a joint's acceleration is q' x' / 2 + q'' x. On an interval of length l whose
+slower end has x₀, the faster end may therefore have (|q'| x₀ + 2 l a) / (|q'| + 2 l |q''|).
+`trajectories.speed_profile` gives the units and the sources.
+"""
 
 from ..jit.compiler import entry
+from ..jit.primitives import Floats, Matrix
 
 
-@entry("f8[::1], f8[::1], f8[:, ::1], f8[:, ::1]", nogil=True)
-def limit_acceleration(
-    squares: np.ndarray, lengths: np.ndarray, slopes: np.ndarray, bends: np.ndarray
-) -> None:
+@entry(nogil=True)
+def limit_acceleration(squares: Floats, lengths: Floats, slopes: Matrix, bends: Matrix) -> None:
     """Lower x = (ds/dt)^2 at the ends of each interval until |q' x' / 2 + q'' x| <= 1 within it.
 
     `slopes` and `bends` bound |q'| and |q''| on each interval, over each joint's acceleration
