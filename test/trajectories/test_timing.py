@@ -42,7 +42,8 @@ def test_a_square_is_timed_within_limits_and_keeps_its_corners():
 def test_one_joint_takes_the_time_of_a_trapezoid():
     arm = UR.with_limits(max_velocity=2, max_acceleration=4)
     trajectory = rk.time_path(arm, [Q, Q, Q + [3, 0, 0, 0, 0, 0]], speed_scale=0.5, **FREE)
-    assert trajectory.duration == pytest.approx(3 / 1 + 1 / 4, rel=1e-3)
+    ramps = 2 * 0.02  # The acceleration takes a period to rise from 0, and another to return.
+    assert trajectory.duration == pytest.approx(3 / 1 + 1 / 4 + ramps, rel=1e-3)
     assert rk.time_path(arm, [Q, Q]).duration == 0
 
 
