@@ -12,6 +12,7 @@ from ..errors import KinematicsError
 from ..saving import save_file
 from .core.interface_cache import use_interfaces
 from .core.locations import cache_directory, config_file
+from .core.middleware import require_confinable
 
 __all__ = ["announce_demo", "config_file", "isolate", "join_demo", "use_interfaces"]
 
@@ -43,7 +44,9 @@ def isolate(domain_id: int | None = None) -> int:
 
     By default the domain is one that nothing on this machine uses, reserved until this process
     ends or calls again. Returns the domain, which is also `ROS_DOMAIN_ID` from now on.
+    A middleware that cannot be confined, such as Zenoh, is refused.
     """
+    require_confinable()
     if domain_id is None:
         domain_id = _reserve_free_domain()
     elif domain_id not in range(_MAX_DOMAIN + 1):

@@ -55,6 +55,42 @@ def test_isolate_overrides_a_lab_network(variables, distro):
     assert not {"ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER"} & set(variables)
 
 
+@pytest.mark.parametrize(
+    ("asked", "installed", "refused"),
+    [
+        ("rmw_zenoh_cpp", ["rmw_fastrtps_cpp", "rmw_zenoh_cpp"], True),
+        ("rmw_of_the_future", [], True),
+        ("", ["rmw_implementation", "rmw_zenoh_cpp"], True),
+        ("", ["rmw_connext_cpp", "rmw_fastrtps_cpp", "rmw_zenoh_cpp"], False),
+        ("rmw_cyclonedds_cpp", ["rmw_zenoh_cpp"], False),
+    ],
+)
+def test_isolate_refuses_a_middleware_that_would_not_obey(
+    variables, monkeypatch, tmp_path, asked, installed, refused
+):
+    index = tmp_path / "share" / "ament_index" / "resource_index" / "rmw_typesupport"
+    index.mkdir(parents=True)
+    for name in installed:
+        (index / name).touch()
+    variables.update(AMENT_PREFIX_PATH=str(tmp_path), RMW_IMPLEMENTATION=asked)
+    monkeypatch.setattr(sys, "prefix", str(tmp_path))
+    if refused:
+        with pytest.raises(KinematicsError, match="RMW_IMPLEMENTATION=rmw_fastrtps_cpp"):
+            environment.isolate(33)
+    else:
+        assert environment.isolate(33) == 33
+
+
+@needs_ros
+def test_a_node_refuses_one_machine_under_zenoh():
+    code = (
+        "isolate(); from robot_kinematics.ros.simulated_arm import main\n"
+        "os.environ['RMW_IMPLEMENTATION'] = 'rmw_zenoh_cpp'; sys.stderr = sys.stdout; print(main())"
+    )
+    said = output(start(code))
+    assert "ignores" in said and said[-1] == "2"
+
+
 @pytest.mark.parametrize("domain", [-1, 233, 1.5, "7"])
 def test_isolate_refuses_what_is_no_domain(variables, domain):
     with pytest.raises(KinematicsError, match="0 to 232"):
@@ -141,7 +177,7 @@ def test_processes_share_one_build_and_can_call_its_services(tmp_path):
             (locations.share_directory() / "interfaces" / name).read_bytes()
         )
     use_this_source = f"""
-from robot_kinematics.ros import interface_cache as cache
+from robot_kinematics.ros.core import interface_cache as cache
 cache.share_directory = lambda: cache.Path({str(tmp_path)!r})
 find = cache._module_file
 cache._module_file = lambda name: None if name == cache.PACKAGE else find(name)

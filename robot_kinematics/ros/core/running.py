@@ -6,6 +6,7 @@ import signal
 import sys
 import time
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import rclpy
 from rclpy.exceptions import InvalidTopicNameException
@@ -13,7 +14,8 @@ from rclpy.signals import SignalHandlerOptions
 
 from ...errors import KinematicsError
 from .base_node import BaseNode
-from .executor import DirectExecutor
+from .executor import executor_for
+from .middleware import check_confinement
 from .processes import PARENT_VARIABLE
 
 LONGEST_STOP = 4.0  # s; ros2 launch escalates 5 s after its first signal
@@ -32,15 +34,16 @@ def run(make_node: Callable[[], BaseNode], argv: Sequence[str] | None = None) ->
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
             signal.signal(number, on_signal)
-    # rclpy's own handler would close the context before a last command could go out.
-    rclpy.init(args=argv, signal_handler_options=SignalHandlerOptions.NO)
     try:
+        check_confinement()
+        # rclpy's own handler would close the context before a last command could go out.
+        rclpy.init(args=argv, signal_handler_options=SignalHandlerOptions.NO)
         node = make_node()
     except (KinematicsError, InvalidTopicNameException) as error:
         print(f"cannot start: {error}", file=sys.stderr)
-        rclpy.shutdown()
+        rclpy.try_shutdown()
         return 2
-    executor = DirectExecutor(node)
+    executor = executor_for(node)
     parent = os.environ.get(PARENT_VARIABLE)
 
     def follow_parent() -> None:
@@ -62,7 +65,7 @@ def run(make_node: Callable[[], BaseNode], argv: Sequence[str] | None = None) ->
     return 0
 
 
-def _spin_once(executor: DirectExecutor, node: BaseNode, timeout: float) -> None:
+def _spin_once(executor: Any, node: BaseNode, timeout: float) -> None:
     try:
         executor.spin_once(timeout)
     except Exception as error:  # rclpy raises for text that is not UTF-8 or a client that is gone.
