@@ -1,7 +1,9 @@
 # Kinova Gen3 with 7 joints, with ros2_kortex; for 6, remove joint_7. Names are from its
-# kortex_description/arms/gen3/7dof/config/ros2_controllers.yaml. That file has a controller that
-# is also called twist_controller. Their topics differ, but to use `ros2 param` on ours, start it
-# under another name: --ros-args -r __node:=jog
+# kortex_description/arms/gen3/7dof/config/ros2_controllers.yaml.
+launch:
+  ros__parameters:
+    twist_controller_name: jog  # The driver has a twist_controller of its own.
+
 /**:
   ros__parameters:
     base: base_link

@@ -3,7 +3,7 @@
 from launch import LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
 
-from robot_kinematics.ros.launching import ARM_NODES, chain_arguments, nodes
+from robot_kinematics.ros.launching import ARM_NODES, node_arguments, nodes
 
 
 def generate_launch_description():
@@ -24,7 +24,7 @@ def generate_launch_description():
                 default_value="",
                 description="true to follow /clock. Empty: as the config says, or false.",
             ),
-            *chain_arguments(),
+            *node_arguments(ARM_NODES),
             OpaqueFunction(function=lambda context: nodes(context, ARM_NODES)),
         ]
     )

@@ -3,7 +3,9 @@
 from launch import LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
 
-from robot_kinematics.ros.launching import ARM_NODES, chain_arguments, isolation, nodes, viewer
+from robot_kinematics.ros.launching import ARM_NODES, isolation, node_arguments, nodes, viewer
+
+NODES = ("simulated_arm", *ARM_NODES)
 
 
 def generate_launch_description():
@@ -23,9 +25,9 @@ def generate_launch_description():
                 default_value="",
                 description="The ROS domain, on this machine only. Empty: one that is free.",
             ),
-            *chain_arguments(),
+            *node_arguments(NODES),
             OpaqueFunction(function=isolation),
-            OpaqueFunction(function=lambda context: nodes(context, ("simulated_arm", *ARM_NODES))),
+            OpaqueFunction(function=lambda context: nodes(context, NODES)),
             OpaqueFunction(function=viewer),
         ]
     )

@@ -14,6 +14,9 @@ _SECONDS = (0.5, 60.0)
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--namespace", default="/", help="the arm's namespace (default: /)")
+    parser.add_argument(
+        "--controller", metavar="NAME", default="", help="which twist_controller, if several run"
+    )
     for flag, metavar, text in (
         ("--model", "MODEL", "a model file or built-in arm"),
         ("--base", "LINK", "the chain's base"),
@@ -26,7 +29,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--seconds",
         type=float,
         default=2.0,
-        help="how long to discover, and then to listen (default: 2)",
+        help="how long the graph must be quiet, and how long to listen (default: 2)",
     )
     parser.add_argument("--write-config", metavar="FILE", help="write a new parameter file")
     options.add_output(parser, degrees=False)
@@ -46,7 +49,7 @@ def run(arguments: Namespace) -> int:
     given = {name: value for name, value in given.items() if value}
     if os.path.isfile(given.get("model", "")):
         given["model"] = os.path.abspath(given["model"])
-    report = examine(arguments.namespace, arguments.seconds, given)
+    report = examine(arguments.namespace, arguments.seconds, given, arguments.controller)
     healthy = not any(finding.blocks for finding in report.findings)
     if arguments.json:
         output.print_json({"healthy": healthy, **_summary(report), "findings": report.findings})
@@ -69,6 +72,8 @@ def _summary(report: Any) -> dict[str, Any]:
 
 
 def _print(report: Any, healthy: bool) -> None:
+    from ..ros.doctor.findings import UNCHECKED
+
     summary, arm = _summary(report), report.arm
     output.facts(
         {
@@ -85,7 +90,9 @@ def _print(report: Any, healthy: bool) -> None:
         label, style = ("PROBLEM", "bold red") if finding.blocks else ("warning", "yellow")
         output.say(f"{label} [{finding.code}] {finding.fault}", style)
         output.say(f"    Fix: {finding.fix}")
-    if healthy:
+    if healthy and any(finding.code in UNCHECKED for finding in report.findings):
+        output.say("Found no problem, but could not check everything.", "yellow")
+    elif healthy:
         output.say("Found nothing that keeps the arm from moving.", "green")
 
 

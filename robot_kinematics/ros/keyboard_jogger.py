@@ -17,6 +17,7 @@ from geometry_msgs.msg import TwistStamped
 from sensor_msgs.msg import JointState
 
 from .core.base_node import BaseNode, Port
+from .core.discovery import in_namespace, join, twist_controllers
 from .core.messages import write_twist
 from .core.parameters import Parameter
 from .core.running import run
@@ -37,7 +38,11 @@ class KeyboardJogger(BaseNode):
 
     NAME = "keyboard_jogger"
     PARAMETERS = (
-        Parameter("controller", "twist_controller", "The name of the node to command."),
+        Parameter(
+            "controller",
+            "",
+            "The node to command. Empty: twist_controller, or else the namespace's only one.",
+        ),
         Parameter("jog_linear_speed", 0.05, "At the start, m/s.", 1e-4, 1),
         Parameter("jog_angular_speed", 0.25, "The same for turns and joints, rad/s.", 1e-3, 3),
     )
@@ -49,10 +54,9 @@ class KeyboardJogger(BaseNode):
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
-        controller = self.settings["controller"]
-        self._twists = self.advertise(TwistStamped, f"{controller}/twist")
-        self._jogs = self.advertise(JointState, f"{controller}/joint_velocities")
-        self.subscribe(DiagnosticStatus, f"{controller}/status", self._on_status)
+        self._command(self.settings["controller"] or "twist_controller")
+        self._search = self.every(_SILENCE, self._find_controller, wall=True)
+        self._choices: list[str] = []
         self._key, self._pressed = "", 0.0
         self._scale, self._in_tool, self._joint = 1.0, False, 0
         self._base, self._tip, self._joints = "", "", [""]
@@ -64,6 +68,33 @@ class KeyboardJogger(BaseNode):
     def on_shutdown(self) -> None:
         self._stop()
         print()
+
+    def _command(self, controller: str) -> None:
+        self._controller = controller
+        self._twists = self.advertise(TwistStamped, f"{controller}/twist")
+        self._jogs = self.advertise(JointState, f"{controller}/joint_velocities")
+        self._statuses = self.subscribe(DiagnosticStatus, f"{controller}/status", self._on_status)
+
+    def _find_controller(self) -> None:
+        """Turn to a renamed one. The choice is made once, so the keys never pass to another arm."""
+        here = [
+            name for name in twist_controllers(self) if in_namespace(name, self.get_namespace())
+        ]
+        if (
+            self.settings["controller"]
+            or self._status
+            or join(self.get_namespace(), self._controller) in here
+        ):
+            self._search.cancel()
+        elif len(here) == 1:
+            self._search.cancel()
+            self.destroy_publisher(self._twists)
+            self.destroy_publisher(self._jogs)
+            self.destroy_subscription(self._statuses)
+            self._command(here[0])
+            print(f"\rCommanding {here[0]}\x1b[K")
+        else:
+            self._choices = here
 
     def _on_status(self, message: DiagnosticStatus) -> None:
         values = {pair.key: pair.value for pair in message.values}
@@ -124,7 +155,9 @@ class KeyboardJogger(BaseNode):
     def _show(self) -> None:
         status = self._status
         if time.monotonic() - self._heard > _SILENCE:
-            status = f"waiting for {self.settings['controller']}"
+            status = f"waiting for {self._controller}"
+            if self._choices and not self._search.is_canceled():
+                status = f"add -p controller:= one of {', '.join(self._choices)}"
         axes, (linear, angular) = "tool" if self._in_tool else "base", self._speeds()
         line = f"{axes} axes, {linear:.3g} m/s, {angular:.3g} rad/s, {self._joint_name()}: {status}"
         line = "".join(filter(str.isprintable, line))[: shutil.get_terminal_size().columns - 1]

@@ -1,6 +1,7 @@
 """What the launch files do with their arguments."""
 
-from collections.abc import Iterable
+import os
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,18 +10,20 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from ..errors import KinematicsError, unknown_name
-from ..loaders.load import load, read_model
+from .core.node_names import renamed
 from .environment import announce_demo, config_file, isolate
 
 ARM_NODES = ("pose_publisher", "twist_controller", "ik_server", "gravity_compensator")
 _TRUTH = {"true": True, "1": True, "false": False, "0": False}
 
 
-def chain_arguments() -> list[Any]:
+def node_arguments(kinds: Iterable[str]) -> list[Any]:
+    """The arguments that `nodes` reads in every launch file."""
     descriptions = {
         "namespace": "The driver's namespace.",
         "base": "The chain's first link. Empty: the config's, or the evident one.",
         "tip": "The chain's last link. Empty: the config's, or the evident one.",
+        **{f"{kind}_name": f"Another name for {kind}. Empty: the config's." for kind in kinds},
     }
     return [
         DeclareLaunchArgument(name, default_value="", description=text)
@@ -28,7 +31,7 @@ def chain_arguments() -> list[Any]:
     ]
 
 
-def nodes(context: Any, names: Iterable[str]) -> list[Any]:
+def nodes(context: Any, kinds: Sequence[str]) -> list[Any]:
     """These nodes, with the config file and, above it, each argument that is not empty."""
     given = context.launch_configurations
     overrides: dict[str, Any] = {
@@ -38,19 +41,20 @@ def nodes(context: Any, names: Iterable[str]) -> list[Any]:
     }
     if given.get("use_sim_time"):
         overrides["use_sim_time"] = _flag(context, "use_sim_time")
-    parameters = [_config(given["config"]), *([overrides] if overrides else [])]
+    config, names = renamed(_config(given["config"]), {k: given[f"{k}_name"] for k in kinds})
+    parameters = [config, *([overrides] if overrides else [])]
     return [
         Node(
             package="robot_kinematics",
-            executable=name,
+            executable=kind,
             # With both of these, the overrides also outrank a config's section for one node.
             name=name,
             namespace=given["namespace"],
             parameters=parameters,
             output="screen",
-            on_exit=Shutdown() if name == "simulated_arm" else None,
+            on_exit=Shutdown() if kind == "simulated_arm" else None,
         )
-        for name in names
+        for kind, name in names.items()
     ]
 
 
@@ -59,18 +63,24 @@ def isolation(context: Any) -> list[Any]:
     wanted = context.launch_configurations["domain_id"]
     if wanted and not wanted.isdecimal():
         raise KinematicsError(f"domain_id must be a whole number; got {wanted!r}")
-    domain_id = isolate(int(wanted) if wanted else None)
+    isolate(int(wanted) if wanted else None)
     if not wanted:
         announce_demo()
-    return [
-        LogInfo(msg=f"To reach the demo from another terminal: export ROS_DOMAIN_ID={domain_id}")
-    ]
+    shared = (
+        "ROS_DOMAIN_ID",
+        "ROS_AUTOMATIC_DISCOVERY_RANGE",
+        "ROS_LOCALHOST_ONLY",
+    )
+    settings = " ".join(f"{name}={os.environ[name]}" for name in shared if name in os.environ)
+    return [LogInfo(msg=f"To reach the demo from another terminal: export {settings}")]
 
 
 def viewer(context: Any) -> list[Any]:
     """RViz and the transforms that it needs, if the argument `rviz` asks for them."""
     if not _flag(context, "rviz"):
         return []
+    from ..loaders.load import load, read_model  # Only here: every node waits for this process.
+
     given = context.launch_configurations
     urdf = read_model(given["model"])[1]
     text = urdf.decode("utf-8-sig", "replace") if isinstance(urdf, bytes) else urdf

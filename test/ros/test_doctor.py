@@ -1,5 +1,6 @@
 """Each fault that the doctor names, made on a real graph that is otherwise sound."""
 
+import functools
 import itertools
 import json
 import math
@@ -17,6 +18,7 @@ import robot_kinematics as rk
 
 pytest.importorskip("rclpy")
 
+from geometry_msgs.msg import Twist
 from rclpy.node import Node
 from rclpy.qos import QoSProfile
 from rosgraph_msgs.msg import Clock
@@ -25,6 +27,7 @@ from std_msgs.msg import Float64MultiArray, String
 from std_srvs.srv import Trigger
 from trajectory_msgs.msg import JointTrajectory
 
+from robot_kinematics._kernels.jit import compiler
 from robot_kinematics.ros.core.qos import LATCHED
 from robot_kinematics.ros.doctor.examination import config_text, diagnose
 from robot_kinematics.ros.pose_publisher import PosePublisher
@@ -77,8 +80,10 @@ class Lab:
 
         return node.create_timer(1 / rate, publish)
 
-    def control(self, joints=JOINTS, interface="position", kind=Float64MultiArray, qos=10):
-        node = self.node("forward_controller")
+    def control(self, joints=JOINTS, interface="position", kind=Float64MultiArray, qos=10, **more):
+        node = self.controller = self.node("forward_controller")
+        for name, value in more.items():
+            node.declare_parameter(name, value)
         node.declare_parameter("joints", joints)
         node.declare_parameter("interface_name", interface)
         node.create_subscription(kind, TOPIC, lambda m: self.commands.append(m), qos)
@@ -139,6 +144,7 @@ FAULTS = [
     ("wrong_output", "output: velocity", {"controller": {"interface": "velocity"}}),
     ("wrong_output", "for effort", {"controller": {"interface": "effort"}}),
     ("controller_joints", "shoulder_pan_joint", {"controller": {"joints": JOINTS[1:]}}),
+    ("unknown_controller", "whether.*is active", {"controller": {"update_rate": 100}}),
     ("joint_order", "has shoulder_pan_joint", {"command_joints": JOINTS[::-1]}),
 ]
 WARNINGS = [
@@ -192,6 +198,85 @@ def test_no_twist_controller_points_to_another_namespace(graph):
     lab.check("no_twist_controller", "/left/twist_controller")
 
 
+def renamed(graph, node_class, name, **parameters):
+    arguments = ["--ros-args", "-r", f"__node:={name}"]
+    return graph.add(functools.partial(node_class, cli_args=arguments), **parameters)
+
+
+def test_renamed_nodes_are_found_beside_a_drivers_twist_controller(graph):
+    lab = Lab(graph)
+    graph.remove(lab.ours)
+    theirs = lab.node("twist_controller")
+    theirs.create_subscription(Twist, "~/commands", lambda _: None, 1)
+    lab.check("no_twist_controller", "not running")
+
+    sound = {"command_topic": TOPIC, "check_collisions": False, "state_timeout": 2.0}
+    ours = renamed(graph, TwistControllerNode, "jog", **sound)
+    renamed(graph, PosePublisher, "tool_pose")
+    graph.wait(lambda: not ours.waiting_for())
+    report = lab.report()
+    assert list(report.seen.parameters) == ["jog", "tool_pose"]
+    assert [f for f in report.findings if f.code != "slow_joint_states"] == []
+
+    renamed(graph, TwistControllerNode, "spare", check_collisions=False)
+    lab.check("other_controllers", "spare.*--controller", blocks=False)
+    assert diagnose(graph, 0.3, {}, "spare").findings[0].code == "no_command_topic"
+
+
+def test_a_drivers_node_with_our_name_is_told_apart(graph):
+    lab = Lab(graph)
+    lab.node("twist_controller")
+    lab.check("duplicate_node", "twist_controller_name:=")
+
+
+def test_a_controller_that_is_discovered_late_is_examined(graph):
+    lab = Lab(graph, controller=False)
+
+    def appear():  # once the doctor has looked, and listens
+        if graph.node.count_subscribers("/clock"):
+            timer.cancel()
+            lab.control(interface="velocity")
+
+    timer = graph.node.create_timer(0.01, appear)
+    lab.check("wrong_output", "output: velocity")
+
+
+def test_a_graph_that_keeps_changing_does_not_pass(graph):
+    lab = Lab(graph, state_timeout=2.0)
+    rival = lab.node("restless")
+    graph.node.create_timer(0.1, lambda: rival.create_publisher(JointState, "joint_states", 1))
+    lab.check("unsettled", "incomplete")
+
+
+def test_a_controller_that_does_not_answer_does_not_pass(graph):
+    lab = Lab(graph)
+    for service in list(lab.controller.services):
+        lab.controller.destroy_service(service)
+    graph.patience = 3.0
+    lab.check("unknown_controller", "no answer")
+
+
+def test_a_listener_is_not_taken_for_a_controller(graph):
+    lab = Lab(graph, controller=False)
+    lab.node("_ros2cli_1").create_subscription(Float64MultiArray, TOPIC, lambda _: None, 1)
+    lab.check("nobody_listens", TOPIC)
+    lab.node("recorder").create_subscription(Float64MultiArray, TOPIC, lambda _: None, 1)
+    assert "unknown_listener" in [finding.code for finding in lab.report().findings]
+
+
+def test_a_shell_without_numba_is_a_problem_unless_the_controller_has_it(graph, monkeypatch):
+    lab = Lab(graph, state_timeout=2.0)
+    graph.wait(lambda: not lab.ours.waiting_for())
+    monkeypatch.setattr(compiler, "COMPILED", False)
+    monkeypatch.setattr(compiler, "WHY_UNCOMPILED", f"Numba is gone. {compiler._CURE}")
+    lab.check("uncompiled", "Numba is gone; .*scripts/install", blocks=False)
+    graph.remove(lab.ours)
+    assert {f.code for f in lab.report().findings if f.blocks} == {
+        "uncompiled",
+        "no_twist_controller",
+    }
+
+
 def test_duplicate_node(graph):
     lab = Lab(graph)
     for _ in range(2):
@@ -230,13 +315,15 @@ def test_wrong_type(graph):
 def test_inactive_controller(graph):
     messages = pytest.importorskip("controller_manager_msgs.msg")
     services = pytest.importorskip("controller_manager_msgs.srv")
-    lab = Lab(graph)
+    lab = Lab(graph, controller={"update_rate": 100})
     state = messages.ControllerState(name="forward_controller", state="inactive")
-    lab.node("controller_manager").create_service(
+    service = lab.node("controller_manager").create_service(
         services.ListControllers,
         "~/list_controllers",
         lambda *_: services.ListControllers.Response(controller=[state]),
     )
+    send = service.send_response
+    service.send_response = lambda *_: setattr(service, "send_response", send)  # One is lost.
     lab.check("inactive_controller", "--activate forward_controller")
 
 

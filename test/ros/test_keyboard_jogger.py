@@ -1,3 +1,4 @@
+import functools
 import os
 import pty
 import subprocess
@@ -9,7 +10,11 @@ import pytest
 
 pytest.importorskip("rclpy")
 
+from rclpy.node import Node
 from support.twist_rig import START, Rig
+
+from robot_kinematics.ros.simulated_arm import SimulatedArm
+from robot_kinematics.ros.twist_controller import TwistControllerNode
 
 COMMAND = [sys.executable, "-m", "robot_kinematics.ros.keyboard_jogger"]
 
@@ -69,3 +74,26 @@ def test_the_stock_keyboard_node_moves_the_tool_at_the_capped_speed(graph):
     rig.wait_until_quiet()
     x, y, z = rig.shift()
     assert x < -0.03 and np.hypot(y, z) < 0.002
+
+
+@pytest.mark.parametrize(
+    ("names", "shown"), [(["jog"], b"at rest"), (["left", "right"], b"controller:= one of")]
+)
+def test_it_finds_a_renamed_controller_but_does_not_choose_among_two(graph, names, shown):
+    graph.executor.add_node(Node("twist_controller", namespace=graph.namespace))  # a driver's
+    graph.add(SimulatedArm, model="ur5e", rate=100.0)
+    for name in names:
+        renamed = functools.partial(
+            TwistControllerNode, cli_args=["--ros-args", "-r", f"__node:={name}"]
+        )
+        graph.add(renamed, check_collisions=False)
+    keyboard, terminal = pty.openpty()
+    os.set_blocking(keyboard, False)
+    arguments, screen = ["--ros-args", "-r", f"__ns:={graph.namespace}"], bytearray()
+    environment = {**os.environ, "COLUMNS": "200"}
+    graph.processes.append(
+        subprocess.Popen(COMMAND + arguments, stdin=terminal, stdout=terminal, env=environment)
+    )
+    with open(keyboard, "rb", buffering=0, closefd=False) as output:
+        graph.wait(lambda: screen.extend(output.read() or b"") or shown in screen)
+    assert (b"Commanding" in screen) == (len(names) == 1)

@@ -101,6 +101,23 @@ def test_arm_launch_follows_a_driver_and_its_arguments_outrank_the_config(graph,
     assert not re.search("Traceback|SIGKILL", (tmp_path / "output").read_text())
 
 
+def test_renamed_nodes_keep_their_sections_and_the_arguments(graph, launch, tmp_path):
+    config = tmp_path / "arm.yaml"
+    config.write_text(
+        "".join(f"/**/{n}: {{ros__parameters: {{base: {n}, tip: b}}}}\n" for n in ARM_NODES)
+    )
+    launch("arm", config=config, tip="c", **{f"{node}_name": f"my_{node}" for node in ARM_NODES})
+    for node in ARM_NODES:
+        values = parameters(graph, f"my_{node}", "base", "tip")
+        assert [value.string_value for value in values] == [node, "c"]
+
+
+def test_the_kinova_preset_leaves_the_drivers_name_alone(graph, launch):
+    launch("arm", config="kinova_gen3")
+    assert parameters(graph, "jog", "tip")[0].string_value == "end_effector_link"
+    assert ("twist_controller", graph.namespace) not in graph.node.get_node_names_and_namespaces()
+
+
 def test_arm_launch_passes_sim_time_on(graph, launch):
     launch("arm", model="scara", use_sim_time="true")
     assert all(parameters(graph, node, "use_sim_time")[0].bool_value for node in ARM_NODES)
@@ -130,6 +147,7 @@ def test_demo_launch_leaves_the_users_domain(graph, launch, tmp_path):
     [
         ({"config": "missing/arm.yaml"}, "no config file"),
         ({"config": "nothing"}, r"choose one of: .*default\.yaml"),
+        ({"ik_server_name": "my ik"}, "letters, digits"),
         ({"use_sim_time": "maybe"}, "true, false"),
     ],
 )

@@ -11,10 +11,9 @@ import sys
 import sysconfig
 import tempfile
 from collections.abc import MutableMapping
+from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
-
-import numpy as np
 
 from ...errors import KinematicsError
 from .locations import cache_directory, share_directory
@@ -65,7 +64,7 @@ def _fingerprint(source: Path) -> str:
         for pattern in ("CMakeLists.txt", "package.xml", "msg/*.msg", "srv/*.srv")
         for path in sorted(source.glob(pattern))
     ]
-    platform = (sys.version, np.__version__, str(rclpy), rclpy.stat().st_mtime_ns)
+    platform = (sys.version, version("numpy"), str(rclpy), rclpy.stat().st_mtime_ns)
     return hashlib.sha256(repr((definitions, platform)).encode()).hexdigest()[:16]
 
 

@@ -3,13 +3,16 @@
 from collections.abc import Iterator
 from typing import Any
 
+from diagnostic_msgs.msg import DiagnosticStatus
+
 from ...model import Arm
+from ..core.discovery import in_namespace, join, owner
 from ..core.qos import RELIABLE
 from .findings import Finding, mismatches, names
-from .survey import ARRAY, TRAJECTORY, Controller, Survey, Topic, join, owner
+from .queries import ARRAY, TRAJECTORY, UNKNOWN, Controller
+from .survey import Survey, Topic
 
 _KINDS = ("position", "trajectory", "velocity")  # the safest first
-_AT_WORK = ("OK", "IDLE")
 
 
 def candidates(seen: Survey, arm: Arm | None) -> list[Controller]:
@@ -22,37 +25,45 @@ def candidates(seen: Survey, arm: Arm | None) -> list[Controller]:
 
 
 def check_commands(seen: Survey, arm: Arm | None) -> Iterator[Finding]:
-    name, settings = (
-        join(seen.namespace, "twist_controller"),
-        seen.parameters.get("twist_controller"),
-    )
+    name, settings = join(seen.namespace, seen.twist_controller), seen.twist_settings
+    others = [node for node in seen.twist_controllers if node != name]
     found = [f"{c.topic} (output: {c.kind})" for c in candidates(seen, arm)]
     choose = (
         f"set command_topic to one of: {names(found)}"
         if found
         else ("load a position or trajectory controller, and set command_topic to its topic")
     )
-    if settings is None:
-        others = [node for node in seen.nodes if node.endswith("/twist_controller")]
-        hint = f"; or give this command the namespace of {names(others)}" if others else ""
-        fix = f"ros2 launch robot_kinematics arm.launch.py{hint}"
-        yield Finding("no_twist_controller", f"{name} is not running", fix)
-    elif seen.commands:
+    if not seen.twist_controller:
+        hint = f"; or give this command the namespace and name of {names(others)}" if others else ""
+        fault = f"robot_kinematics' twist_controller is not running in {seen.namespace}"
+        yield Finding(
+            "no_twist_controller", fault, f"ros2 launch robot_kinematics arm.launch.py{hint}"
+        )
+        return
+    if others := [node for node in others if in_namespace(node, seen.namespace)]:
+        fault = f"{name} was examined, but not {names(others)}"
+        yield Finding("other_controllers", fault, "name each with --controller", False)
+    if settings.get("dry_run"):
+        yield Finding("dry_run", f"{name} only shows what it would send", "set dry_run to false")
+    if seen.commands:
         yield from _check_topic(seen, seen.commands, settings, arm, choose)
     elif settings:
         yield Finding("no_command_topic", f"{name} has not been told what to command", choose)
 
 
 def check_status(seen: Survey) -> Iterator[Finding]:
-    """What twist_controller itself says: paused, at a limit, no collision geometry and so on."""
+    """What twist_controller itself says: paused, a rival, no collision geometry and so on."""
+    topic = join(seen.namespace, f"{seen.twist_controller}/status")
+    if not seen.statuses:
+        yield Finding("no_answer", f"nothing came on {topic}", "read that node's log")
     for _, message in seen.statuses[-1:]:
         status = {value.key: value.value for value in message.values}.get("status", "")
-        if status not in _AT_WORK:
+        if message.level != DiagnosticStatus.OK:
             yield Finding(
                 "status",
-                f"twist_controller says: {message.message:.2000}",
-                f"follow {join(seen.namespace, 'twist_controller/status')} while you correct it",
-                status in ("WAITING", "PAUSED", "REFUSED", "NOT_FOLLOWING"),
+                f"{seen.twist_controller} says: {message.message:.2000}",
+                f"follow {topic} while you correct it",
+                message.level != DiagnosticStatus.WARN or status in ("PAUSED", "REFUSED"),
             )
 
 
@@ -60,19 +71,23 @@ def _check_topic(
     seen: Survey, topic: Topic, settings: dict[str, Any], arm: Arm | None, choose: str
 ) -> Iterator[Finding]:
     output = settings.get("output")
-    if not topic.subscribers:
-        yield Finding("nobody_listens", f"nobody subscribes to {topic.name}", choose)
+    takers = [controller for controller in seen.controllers if controller.topic == topic.name]
+    strangers = [owner(peer) for peer in topic.subscribers if not peer.node_name.startswith("_")]
+    if not (takers or strangers):
+        yield Finding("nobody_listens", f"no controller subscribes to {topic.name}", choose)
+    elif not takers:
+        fault = f"cannot tell whether {names(strangers)} applies what comes on {topic.name}"
+        yield Finding("unknown_listener", fault, f"if it is not the driver, {choose}", False)
     kind = TRAJECTORY if output == "trajectory" else ARRAY
     yield from mismatches(topic, kind, RELIABLE, True, "set output to what that controller takes")
     rivals = [owner(endpoint) for endpoint in topic.publishers]
-    if (own := join(seen.namespace, "twist_controller")) in rivals:
+    if (own := join(seen.namespace, seen.twist_controller)) in rivals:
         rivals.remove(own)
     if rivals:
         fault = f"{names(rivals)} can also publish on {topic.name}, and the last message wins"
         yield Finding("rival_commands", fault, "let only one of them send at a time", False)
-    for controller in seen.controllers:
-        if controller.topic == topic.name:
-            yield from _check_controller(controller, settings, arm, choose)
+    for controller in takers:
+        yield from _check_controller(controller, settings, arm, choose)
 
 
 def _check_controller(
@@ -81,7 +96,13 @@ def _check_controller(
     node, kind, theirs = controller.node, controller.kind, controller.joints
     output, ours = settings.get("output"), settings.get("command_joints") or []
     ours = [ours] if isinstance(ours, str) else [name for name in ours if name]
-    if controller.state not in ("", "active"):
+    if controller.state == UNKNOWN:
+        yield Finding(
+            "unknown_controller",
+            f"cannot tell whether {node} is active: it or its manager gave no answer",
+            "install controller_manager_msgs here; on a slow network, raise --seconds",
+        )
+    elif controller.state not in ("", "active"):
         yield Finding(
             "inactive_controller",
             f"{node} is {controller.state}, so it ignores commands",

@@ -5,8 +5,14 @@ from typing import Any, NamedTuple
 
 from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
 
-from .survey import Topic, owner
+from ..core.discovery import owner
+from .survey import Topic
 
+UNCHECKED = (
+    "model_file",
+    "other_controllers",
+    "unknown_listener",
+)  #: warnings of what was not seen
 _NAMES_SHOWN = 12
 # A publisher with the weak value of a policy does not reach a subscriber with the strong one.
 _POLICIES = (

@@ -10,11 +10,12 @@ from ...errors import KinematicsError
 from ...loaders.load import built_in_arms
 from ...model import Arm
 from ...plausibility import millimetres
+from ..core.discovery import owner
 from ..core.model_source import MODEL_PARAMETERS, arm_from_parameters, arm_from_text
 from ..core.parameters import Settings
 from ..core.qos import LATCHED
 from .findings import Finding, mismatches, names
-from .survey import Survey, owner
+from .survey import Survey
 
 _STRING = "std_msgs/msg/String"
 

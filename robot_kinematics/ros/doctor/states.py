@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 
 from ...arrays import Array
-from ...errors import KinematicsError
 from ...model import Arm
-from ..core.joint_states import JointStates
+from ..core.discovery import join, owner
 from ..core.qos import LATEST
 from .findings import Finding, mismatches, names
-from .survey import Survey, join, owner
+from .survey import Survey
 
 _JOINT_STATE = "sensor_msgs/msg/JointState"
 _DEFAULT_TIMEOUT = 0.2  # s; twist_controller's state_timeout
@@ -47,22 +46,23 @@ def check_states(seen: Survey, arm: Arm | None) -> Iterator[Finding]:
 
 
 def _check_readings(seen: Survey, arm: Arm) -> Iterator[Finding]:
-    topic, merged, refusal = seen.joint_states, JointStates(arm), ""
+    topic, refusal = seen.joint_states, ""
     rows: dict[str, list[tuple[float, float]]] = {name: [] for name in arm.joint_names}
     heard: dict[str, None] = {}
     for arrival, message in seen.states:
-        try:
-            merged.update(message, arrival)
-        except KinematicsError as error:
-            refusal = str(error)
+        heard.update(dict.fromkeys(message.name))
+        if len(message.position) not in (0, len(message.name)) and rows.keys() & message.name:
+            refusal = f"{len(message.name)} names but {len(message.position)} positions"
             continue
         for name, position in zip(message.name, message.position):
-            heard[name] = None
-            if name in rows:
+            if name in rows and math.isfinite(position):
                 rows[name].append((arrival, position))
+            elif name in rows:
+                refusal = f"the position {position} for {name}"
     if refusal:
-        yield Finding("bad_joint_states", refusal, f"correct the publisher of {topic.name}")
-    elif missing := merged.missing():
+        fault = f"a joint state has {refusal}"
+        yield Finding("bad_joint_states", fault, f"correct the publisher of {topic.name}")
+    elif missing := [name for name, pairs in rows.items() if not pairs]:
         yield Finding(
             "missing_joints",
             f"{topic.name} has no position for {names(missing)}; it has {names(heard) or 'none'}",
@@ -97,7 +97,7 @@ def _check_positions(seen: Survey, arm: Arm, positions: dict[str, Array]) -> Ite
 
 def _check_rate(seen: Survey, arrivals: dict[str, Array]) -> Iterator[Finding]:
     """Judge the slowest joint. Under sim time, timeouts count in the simulator's seconds."""
-    timeout = seen.parameters.get("twist_controller", {}).get("state_timeout", _DEFAULT_TIMEOUT)
+    timeout = seen.twist_settings.get("state_timeout", _DEFAULT_TIMEOUT)
     pace = _clock_pace(seen) if seen.settings.get("use_sim_time") else 1.0
     gaps = {name: np.diff([*times, seen.end]) * pace for name, times in arrivals.items()}
     usual = {name: float(np.median(g[:-1]) if len(g) > 1 else g[0]) for name, g in gaps.items()}

@@ -1,4 +1,9 @@
-"""Looks at a running ROS graph. It subscribes and asks, and never publishes or sets anything."""
+"""Looks at a running ROS graph. It subscribes and asks, and never publishes or sets anything.
+
+Discovery has no end that a program could see: endpoints come in any order, and a lost announcement
+is repeated only after seconds. So a survey starts once the graph is quiet, and is made again if
+anything that it rests on has changed by its end.
+"""
 
 import time
 from contextlib import suppress
@@ -6,23 +11,17 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticStatus
-from rcl_interfaces.srv import GetParameters, ListParameters
-from rclpy.parameter import parameter_value_to_python
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 
 from ..core.client import Client
+from ..core.discovery import helper_nodes, in_namespace, join, node_names, owner, twist_controllers
 from ..core.qos import LATCHED, latched, sensor
+from .queries import Controller, controllers, listeners, managers, parameters_of
 
-try:
-    from controller_manager_msgs.srv import ListControllers
-except ImportError:
-    ListControllers = None
-
-OUR_NODES = ("twist_controller", "ik_server", "pose_publisher", "gravity_compensator")
-ARRAY, TRAJECTORY = "std_msgs/msg/Float64MultiArray", "trajectory_msgs/msg/JointTrajectory"
-_MAX_CONTROLLERS = 32
+_ATTEMPTS = 4
+_PATIENCE = 4  # times `seconds` to wait for what is absent
 
 
 @dataclass
@@ -35,28 +34,21 @@ class Topic:
 
 
 @dataclass
-class Controller:
-    """A node that takes joint commands. What it does not tell is empty."""
-
-    node: str
-    topic: str
-    kind: str  #: position, velocity, effort or trajectory
-    joints: list[str]
-    state: str  #: active, inactive and so on
-
-
-@dataclass
 class Survey:
     """What was seen. Each message is paired with its arrival on the monotonic clock."""
 
     namespace: str
     nodes: list[str]  #: every other node's full name
     types: dict[str, list[str]]  #: of every topic
+    twist_controllers: list[str]  #: the full names of ours, in any namespace
+    twist_controller: str  #: the name of the one that is examined, or nothing
     parameters: dict[str, dict[str, Any]]  #: of each of our nodes; empty if it did not answer
     description: Topic
     joint_states: Topic
+    extra_joint_states: list[Topic]
     commands: Topic | None  #: the topic that twist_controller was told to command
-    controllers: list[Controller]
+    controllers: list[Controller] = field(default_factory=list)
+    settled: bool = False  #: whether the graph held still throughout
     start: float = 0.0
     end: float = 0.0
     wall_offset: float = field(default_factory=lambda: time.time() - time.monotonic())
@@ -67,143 +59,136 @@ class Survey:
 
     @property
     def settings(self) -> dict[str, Any]:
-        return _first_answer(self.parameters)
+        return next(filter(None, self.parameters.values()), {})
+
+    @property
+    def twist_settings(self) -> dict[str, Any]:
+        return self.parameters.get(self.twist_controller, {})
 
     def topics_of(self, kind: str) -> list[str]:
         return sorted(name for name, types in self.types.items() if kind in types)
 
 
-def owner(endpoint: Any) -> str:
-    """The full name of an endpoint's node."""
-    return join(endpoint.node_namespace, endpoint.node_name)
+def survey(client: Client, seconds: float, states_topic: str = "", controller: str = "") -> Survey:
+    """Look at `client`'s namespace, and listen for `seconds`."""
+    node, deadline = client.node, time.monotonic() + _PATIENCE * seconds
+    _await_quiet(client, seconds, deadline)
+    for _ in range(_ATTEMPTS):
+        cast = _cast(node)
+        seen = _look(client, states_topic, controller)
+        before = cast, _peers(node, seen)
+        seen.controllers = controllers(client, seen.commands.name if seen.commands else "")
+        _listen(client, seen, seconds)
+
+        def changed(seen: Survey = seen, before: Any = before) -> bool:
+            return (_cast(node), _peers(node, seen)) != before
+
+        if not (seen.commands and seen.commands.subscribers and seen.states):
+            _wait(client, changed, deadline - time.monotonic())
+        if not changed():
+            seen.settled = True
+            break
+    return seen
 
 
-def join(namespace: str, name: str) -> str:
-    return name if name.startswith("/") else f"{namespace.rstrip('/')}/{name}"
+def _wait(client: Client, condition: Any, timeout: float | None) -> None:
+    with suppress(TimeoutError):
+        client.wait(condition, timeout=timeout)
 
 
-def survey(client: Client, seconds: float, joint_states_topic: str = "") -> Survey:
-    """Look at `client`'s namespace, and listen for `seconds`. Discovery must have had its time."""
+def _await_quiet(client: Client, seconds: float, deadline: float) -> None:
+    """Until there are other nodes, and nothing new has come for `seconds`."""
+    node, graph, since = client.node, None, 0.0
+
+    def quiet() -> bool:
+        nonlocal graph, since
+        now = node_names(node), node.get_topic_names_and_types(), node.get_service_names_and_types()
+        if now != graph:
+            graph, since = now, time.monotonic()
+        return bool(now[0]) and time.monotonic() - since >= seconds
+
+    _wait(client, quiet, deadline - time.monotonic())
+
+
+def _cast(node: Any) -> Any:
+    """The nodes that a survey rests on."""
+    return twist_controllers(node), helper_nodes(node), managers(node), listeners(node, "")
+
+
+def _peers(node: Any, seen: Survey) -> Any:
+    """Bring the survey's topics up to date, and say who is on them."""
+    read, peers = [seen.description, seen.joint_states, *seen.extra_joint_states], []
+    for topic in filter(None, [*read, seen.commands]):
+        topic.publishers = node.get_publishers_info_by_topic(topic.name)
+        if topic is seen.commands:
+            topic.subscribers = node.get_subscriptions_info_by_topic(topic.name)
+        peers += [sorted(map(owner, topic.publishers)), sorted(map(owner, topic.subscribers))]
+    return peers
+
+
+def _look(client: Client, states_topic: str, wanted: str) -> Survey:
     node, namespace = client.node, client.node.get_namespace()
-    nodes = [join(space, name) for name, space in node.get_node_names_and_namespaces()]
-    nodes.remove(node.get_fully_qualified_name())
-    types = dict(node.get_topic_names_and_types())
-    parameters = {
-        name: _parameters(client, name) for name in OUR_NODES if join(namespace, name) in nodes
-    }
-    states = joint_states_topic or _first_answer(parameters).get("joint_states_topic")
-    commands = parameters.get("twist_controller", {}).get("command_topic")
-    found = Survey(
+
+    def here(names: list[str]) -> list[str]:
+        return [name.rpartition("/")[2] for name in names if in_namespace(name, namespace)]
+
+    def topic(name: str) -> Topic:
+        return Topic(join(namespace, name.replace("~", ours or "twist_controller", 1)), [], [])
+
+    everywhere = twist_controllers(node)
+    choices = [name for name in here(everywhere) if name == wanted or not wanted]
+    ours = "twist_controller" if "twist_controller" in choices else next(iter(choices), "")
+    names = filter(None, [ours, *here(helper_nodes(node))])
+    parameters = {name: parameters_of(client, name) for name in names}
+    if ours and "command_topic" not in parameters[ours]:  # A namesake answered.
+        parameters[ours] = {}
+    settings = next(filter(None, parameters.values()), {})
+    extra = settings.get("extra_joint_states_topics") or []
+    commands = parameters.get(ours, {}).get("command_topic")
+    return Survey(
         namespace,
-        nodes,
-        types,
+        node_names(node),
+        dict(node.get_topic_names_and_types()),
+        everywhere,
+        ours,
         parameters,
-        description=_topic(node, "robot_description"),
-        joint_states=_topic(node, states or "joint_states"),
-        commands=_topic(node, commands) if commands else None,
-        controllers=[],
-    )
-    found.controllers = _controllers(client, found)
-    _listen(client, found, seconds)
-    return found
-
-
-def pause(client: Client, seconds: float) -> None:
-    end = time.monotonic() + seconds
-    client.wait(lambda: time.monotonic() >= end, timeout=2 * seconds + 60)
-
-
-def _first_answer(parameters: dict[str, dict[str, Any]]) -> dict[str, Any]:
-    return next(filter(None, parameters.values()), {})
-
-
-def _topic(node: Any, name: str) -> Topic:
-    name = join(node.get_namespace(), name.replace("~", "twist_controller", 1))
-    return Topic(
-        name, node.get_publishers_info_by_topic(name), node.get_subscriptions_info_by_topic(name)
+        description=topic("robot_description"),
+        joint_states=topic(states_topic or settings.get("joint_states_topic") or "joint_states"),
+        extra_joint_states=[topic(t) for t in ([extra] if isinstance(extra, str) else extra) if t],
+        commands=topic(commands) if commands else None,
     )
 
 
-def _parameters(client: Client, node: str, wanted: tuple[str, ...] = ()) -> dict[str, Any]:
-    """A node's parameters that have values: all, or the `wanted` ones. Empty if it is silent."""
-    try:
-        listed = client.call(ListParameters, f"{node}/list_parameters", ListParameters.Request())
-        names = [name for name in listed.result.names if name in wanted or not wanted]
-        request = GetParameters.Request(names=names)
-        values = client.call(GetParameters, f"{node}/get_parameters", request).values
-    except TimeoutError:
-        return {}
-    return {name: parameter_value_to_python(v) for name, v in zip(names, values) if v.type}
-
-
-def _controllers(client: Client, found: Survey) -> list[Controller]:
-    """Whatever subscribes to a command topic under its own name, as ros2_control's do."""
-    named = found.commands.name if found.commands else ""
-    listeners = [
-        (owner(endpoint), name, endpoint.topic_type)
-        for name in sorted(
-            {*found.topics_of(ARRAY), *found.topics_of(TRAJECTORY)}, key=lambda n: (n != named, n)
-        )
-        if name == named
-        or (
-            name.startswith(join(found.namespace, ""))
-            and name.endswith(("commands", "/joint_trajectory"))
-        )
-        for endpoint in client.node.get_subscriptions_info_by_topic(name)
-        if name.startswith(f"{owner(endpoint)}/")
-    ]
-    managed = _managed(client)
-    controllers = []
-    for node, topic, kind in listeners[:_MAX_CONTROLLERS]:
-        own = _parameters(client, node, ("joints", "interface_name"))
-        state, interfaces = managed.get(node, ("", set()))
-        kinds = interfaces or {str(own.get("interface_name", ""))} - {""}
-        kinds = kinds or {word for word in ("position", "velocity", "effort") if word in topic}
-        kind = "trajectory" if kind == TRAJECTORY else kinds.pop() if len(kinds) == 1 else ""
-        joints = own["joints"] if isinstance(own.get("joints"), list) else []
-        controllers.append(Controller(node, topic, kind, [str(name) for name in joints], state))
-    return controllers
-
-
-def _managed(client: Client) -> dict[str, tuple[str, set[str]]]:
-    """The state and the kinds of command interface of each controller that a manager has."""
-    managed = {}
-    services = client.node.get_service_names_and_types() if ListControllers else []
-    for service, types in services:
-        if "controller_manager_msgs/srv/ListControllers" in types:
-            with suppress(TimeoutError):
-                answer = client.call(ListControllers, service, ListControllers.Request())
-                for controller in answer.controller:
-                    kinds = {
-                        name.rpartition("/")[2] for name in controller.required_command_interfaces
-                    }
-                    managed[join(service.rsplit("/", 2)[0], controller.name)] = (
-                        controller.state,
-                        kinds,
-                    )
-    return managed
-
-
-def _listen(client: Client, found: Survey, seconds: float) -> None:
+def _listen(client: Client, seen: Survey, seconds: float) -> None:
     def record(kind: Any, topic: str, messages: list[tuple[float, Any]], qos: Any) -> Any:
         return client.node.create_subscription(
             kind, topic, lambda message: messages.append((time.monotonic(), message)), qos
         )
 
+    states = [seen.joint_states, *seen.extra_joint_states]
     wanted = [
-        (String, found.description.name, found.urdfs, latched(10)),
-        (JointState, found.joint_states.name, found.states, sensor(100)),
-        (Clock, "/clock", found.clocks, sensor(10)),
-        (DiagnosticStatus, "twist_controller/status", found.statuses, LATCHED),
+        (String, seen.description.name, seen.urdfs, latched(10)),
+        *((JointState, topic.name, seen.states, sensor(100)) for topic in states),
+        (Clock, "/clock", seen.clocks, sensor(10)),
     ]
-    subscriptions = [
-        record(kind, topic, messages, qos)
-        for kind, topic, messages, qos in wanted
-        # A subscription of another type than the topic's is an error in some middlewares.
-        if all(t.endswith(f"/{kind.__name__}") for t in found.types.get(topic, ()))
+    if seen.twist_controller:
+        wanted.append((DiagnosticStatus, f"{seen.twist_controller}/status", seen.statuses, LATCHED))
+    # A subscription of another type than the topic's is an error in some middlewares.
+    wanted = [
+        row
+        for row in wanted
+        if all(t.endswith(f"/{row[0].__name__}") for t in seen.types.get(row[1], ()))
     ]
-    found.start = time.monotonic()
-    pause(client, seconds)
-    found.end = time.monotonic()
+    subscriptions = [record(*row) for row in wanted]
+    # Publishers must discover these subscriptions in turn, before silence means anything.
+    expected = [messages for _, topic, messages, _ in wanted if client.node.count_publishers(topic)]
+    _wait(client, lambda: all(expected), _PATIENCE * seconds)
+    seen.states.clear()
+    seen.clocks.clear()
+    seen.start = time.monotonic()
+    _wait(client, lambda: False, seconds)
+    seen.end = time.monotonic()
+    if seen.twist_settings:
+        _wait(client, lambda: seen.statuses, None)
     for subscription in subscriptions:
         client.node.destroy_subscription(subscription)
