@@ -6,6 +6,7 @@ not: in ROS a mesh's axes are its link's.
 
 import functools
 import io
+import itertools
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -37,7 +38,7 @@ def mesh_pieces(path: Path, scale: tuple[float, ...]) -> tuple[Piece, ...]:
 def read_triangles(path: Path) -> Array:
     """(n, 3 corners, xyz), in metres."""
     try:
-        return _collada(path) if path.suffix.lower() == ".dae" else _other(path)
+        return {".dae": _collada, ".obj": _wavefront}.get(path.suffix.lower(), _other)(path)
     except ImportError as error:
         raise KinematicsError(
             f"reading {path} needs a library ({error}); "
@@ -52,7 +53,7 @@ def read_triangles(path: Path) -> Array:
 def _collada(path: Path) -> Array:
     import collada
 
-    root = ElementTree.parse(path).getroot()
+    root = ElementTree.fromstring(path.read_bytes().lstrip())
     for parent in list(root.iter()):
         parent[:] = [child for child in parent if child.tag.rpartition("}")[2] not in _APPEARANCE]
     document = collada.Collada(io.BytesIO(ElementTree.tostring(root)))
@@ -63,6 +64,21 @@ def _collada(path: Path) -> Array:
                 triangles = faces.triangleset() if hasattr(faces, "triangleset") else faces
                 parts.append(triangles.vertex[triangles.vertex_index])
     return np.concatenate(parts) * (document.assetInfo.unitmeter or 1.0)
+
+
+def _wavefront(path: Path) -> Array:
+    """trimesh takes the wrong vertices after an indented line, and for relative indices."""
+    vertices: list[list[str]] = [["nan"] * 3]  # They count from 1, or back from the latest.
+    triangles = []
+    for line in path.read_text("utf-8-sig", "replace").replace("\\\n", " ").split("\n"):
+        kind, *words = line.partition("#")[0].split() or [""]
+        if kind == "v":
+            vertices.append(words[:3])
+        elif kind == "f":
+            given = (int(word.partition("/")[0]) for word in words)
+            first, *rest = (k if k >= 0 else max(len(vertices) + k, 0) for k in given)
+            triangles += [(first, *edge) for edge in itertools.pairwise(rest)]
+    return np.array(vertices, float)[np.array(triangles, int).reshape(-1, 3)]
 
 
 def _other(path: Path) -> Array:

@@ -46,6 +46,12 @@ def obj():
     return "\n".join(lines)
 
 
+def relative_obj():
+    faces = "".join(f"\tf\t{words(face - 8)} # a face\r\n" for face in FACES)
+    cubes = ("".join(f" v {words(point)}\r\n" for point in cube) for cube in np.split(TWO_CUBES, 2))
+    return "".join(cube + faces for cube in cubes)
+
+
 def stl():
     def facet(face):
         corners = "".join(f"vertex {words(point)}\n" for point in TWO_CUBES[face])
@@ -65,6 +71,7 @@ FILES = {
     "node.dae": collada(node="<scale>0.5 0.5 0.5</scale>", scale=2).encode(),
     "materials.obj": obj().encode(),
     "latin.obj": obj().encode("latin-1"),
+    "relative.obj": relative_obj().encode("utf-8-sig"),
     "solids.stl": stl().encode(),
 }
 
