@@ -2,6 +2,9 @@
 
 A dexterous point is reached in every orientation or, if all axes are parallel as in a SCARA, at
 every turn about them. That takes millions of searches, so without Numba it is left out.
+
+A volume is that of the candidate cells, times the share of random points in them that are solved.
+Orientations are spread evenly as in Alexa, "Super-Fibonacci Spirals", 2022.
 """
 
 from typing import NamedTuple

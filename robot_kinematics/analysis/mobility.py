@@ -1,4 +1,10 @@
-"""In how many directions an arm's tip can move, and how well it does so at a state."""
+"""In how many directions an arm's tip can move, and how well it does so at a state.
+
+With s_1 >= s_2 >= ... the singular values of the tip's Jacobian in base axes, and r its rank away
+from singularities, manipulability is w = s_1 ... s_r. For r = 6 that is sqrt(det(J J^T)), from
+Yoshikawa, "Manipulability of Robotic Mechanisms", 1985. Dimensionless figures count lengths in
+units of `arm.length`.
+"""
 
 from typing import NamedTuple
 

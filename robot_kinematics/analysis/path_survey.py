@@ -1,4 +1,8 @@
-"""Trouble along a Cartesian path at a steady tool speed, and a branch that has none."""
+"""Trouble along a Cartesian path at a steady tool speed, and a branch that has none.
+
+A line takes max(distance / speed, angle / turn_rate) seconds. Joint speeds are the differences of
+the path's samples over those times. Poses are T_base_tip, in metres.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

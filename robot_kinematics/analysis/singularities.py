@@ -1,4 +1,9 @@
-"""Which directions the tip has lost at a state, and which part of the arm is the cause."""
+"""Which directions the tip has lost at a state, and which part of the arm is the cause.
+
+In J = U S V^T, the columns of U whose singular values are under the threshold are the lost twists,
+in base axes and with lengths in units of `arm.length`. Joint i restores one at the rate
+d s / d q_i = u^T (dJ/dq_i) v. The joint with the highest rate tells which kind it is.
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple

@@ -2,6 +2,9 @@
 
 Torques are at the joint, and include the model's friction and rotor inertia. Put a payload on the
 arm first, with `arm.with_payload`. For a prismatic joint, read force for torque.
+
+The torque is tau = M(q) qdd + C(q, qd) qd + g(q) + friction(qd), in N m, and the power is tau qd.
+Over a trajectory of duration T, an RMS is sqrt(integral of tau² dt / T), by the trapezoid rule.
 """
 
 from typing import NamedTuple

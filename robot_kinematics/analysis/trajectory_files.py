@@ -13,7 +13,6 @@ import numpy as np
 from ..arrays import Array
 from ..errors import KinematicsError
 from ..euler import rotation_from_euler
-from ..joint_space import sliders
 from ..loaders.csv_files import read_columns
 from ..loaders.files import PathLike
 from ..loaders.slips import check_radians, misspelt
@@ -88,7 +87,7 @@ def read_trajectory(
             f"{path}: the time {after:g} follows {before:g}; times must rise, by 1 ns or more"
         )
     histories = []
-    for name, scale, joint, slides in zip(arm.joint_names, scales, arm.joints, sliders(arm)):
+    for name, scale, joint, endless in zip(arm.joint_names, scales, arm.joints, arm.continuous):
         qd, qdd = (columns.get(name + suffix) for suffix in _SUFFIXES[1:])
         q = columns[name] * scale
         if q.min() < joint.lower - _BEYOND or q.max() > joint.upper + _BEYOND:
@@ -96,7 +95,7 @@ def read_trajectory(
                 f"{path}: {name} runs from {q.min() / scale:g} to {q.max() / scale:g}, beyond its "
                 f"limits of {joint.lower / scale:g} and {joint.upper / scale:g}; {_UNIT_HINT}"
             )
-        if not slides and joint.upper - joint.lower == np.inf:
+        if endless:
             q = np.unwrap(q)
         if qdd is None and (step := np.abs(np.diff(q)).max()) > _LARGEST_STEP:
             raise KinematicsError(

@@ -1,6 +1,9 @@
 """Where the tip can go, and how well it moves there.
 
 Only joint limits count: the arm may pass through itself and its table.
+
+The workspace is {p(q)} for q within limits, with p the tip's position in the base's frame, in
+metres. It is found by Monte Carlo: uniform states are sorted into a grid of cubes by their p.
 """
 
 from dataclasses import dataclass

@@ -1,4 +1,9 @@
-"""Measures chosen pairs of bodies: the broad phase picks pieces, and coal gives the distances."""
+"""Measures chosen pairs of bodies: the broad phase picks pieces, and coal gives the distances.
+
+A distance is signed, in metres: the gap between two convex pieces (by GJK), or minus the depth of
+their overlap (by EPA). Points and normals are in the base's frame. A concave mesh is measured by
+its pieces first, and by its triangles only where those leave the answer open.
+"""
 
 import functools
 import math
