@@ -38,7 +38,7 @@ def test_a_target_that_has_a_clear_state_gets_one(name):
         assert not collisions.in_collision(result.q, 0.01).any()
         assert_allclose(rk.forward_kinematics(arm, result.q), targets, atol=1e-5)
         assert_allclose(result.q[~hits], plain.q[~hits])
-    assert hits.any()  # Some answers for the random seeds had to change.
+        assert hits.any()  # Some answers had to change.
 
 
 def test_says_when_a_collision_is_the_cause(shapes):

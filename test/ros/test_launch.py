@@ -99,6 +99,7 @@ def test_arm_launch_follows_a_driver_and_its_arguments_outrank_the_config(graph,
     process.send_signal(signal.SIGINT)
     assert process.wait(60) == 0
     assert not re.search("Traceback|SIGKILL", (tmp_path / "output").read_text())
+    assert (tmp_path / "output").read_text().count("finished cleanly") == len(ARM_NODES)
 
 
 def test_renamed_nodes_keep_their_sections_and_the_arguments(graph, launch, tmp_path):
