@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._kernels.layout import LARGEST
+from ._kernels.tolerances import LARGEST
 from .errors import KinematicsError
 
 Array = NDArray[np.float64]

@@ -9,8 +9,8 @@ import itertools
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._kernels.rigid.rotations import EULER, MATRIX, to_euler_rates
-from ._kernels.rigid.turns import Form
+from ._kernels.rigid.conversions import EULER, MATRIX, to_euler_rates
+from ._kernels.rigid.rotation_formulas import Form
 from .arrays import Array
 from .errors import KinematicsError, unknown_name
 from .kinematics import forward_kinematics, jacobian
@@ -21,7 +21,7 @@ from .orientation import converted
 def _make_form(axes: str) -> Form:
     rotating = axes[0] == "r"
     i, j, last = map("xyz".index, axes[:0:-1] if rotating else axes[1:])
-    return i, j, 3 - i - j, int(last == i), int(rotating)
+    return Form(x=i, y=j, z=3 - i - j, repeats=last == i, rotating=rotating)
 
 
 _FORMS = {

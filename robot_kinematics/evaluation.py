@@ -7,8 +7,8 @@ import numpy as np
 from numpy import ascontiguousarray, empty
 from numpy.typing import ArrayLike
 
-from ._kernels.jit.states import PER_JOINT, StateKernel
 from ._kernels.jit.threads import split
+from ._kernels.rigid.states import PER_JOINT, StateKernel
 from .arrays import FLOAT, Array, as_floats, batch_shape, check_finite
 from .errors import KinematicsError
 from .model import Arm

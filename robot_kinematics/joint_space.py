@@ -11,6 +11,11 @@ def sliders(arm: Arm) -> NDArray[np.bool_]:
     return np.array([joint.kind == "prismatic" for joint in arm.joints])
 
 
+def periodic(arm: Arm) -> NDArray[np.bool_]:
+    """For each joint, whether a whole turn of it moves nothing."""
+    return np.array([variable.periodic for variable in arm.packed.variables[:]])
+
+
 def joint_units(arm: Arm) -> Array:
     """What counts as a distance of 1 for each joint: a radian, or the arm's length."""
     return np.where(sliders(arm), arm.length, 1.0)
@@ -26,8 +31,5 @@ def sampling_range(arm: Arm) -> tuple[Array, Array]:
 def joint_ranges(arm: Arm) -> tuple[Array, Array]:
     """`sampling_range`, cut so that it holds each posture once: one turn of each joint."""
     lower, upper = sampling_range(arm)
-    drivers = [arm.description.drivers[joint.name] for joint in arm.body_joints]
-    geared = {driver.joint for driver in drivers if driver.multiplier % 1}
-    repeats = ~sliders(arm) & [name not in geared for name in arm.joint_names]
-    excess = np.where(repeats, np.maximum(upper - lower - 2 * np.pi, 0.0), 0.0)
+    excess = np.where(periodic(arm), np.maximum(upper - lower - 2 * np.pi, 0.0), 0.0)
     return lower + excess / 2, upper - excess / 2

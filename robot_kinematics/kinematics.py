@@ -2,8 +2,8 @@
 
 from numpy.typing import ArrayLike
 
-from ._kernels.layout import BASE_AXES
 from ._kernels.rigid import jacobians, poses, velocities
+from ._kernels.rigid.model import BASE_AXES
 from .arrays import Array
 from .evaluation import evaluate, evaluate_several
 from .model import Arm

@@ -7,8 +7,8 @@ import numpy as np
 from numpy import empty
 from numpy.typing import ArrayLike
 
-from ._kernels.rigid.rotations import INVERSE, MATRIX, QUATERNION, TRANSFORM, VECTOR, convert
-from ._kernels.rigid.turns import ROLL_PITCH_YAW, Form
+from ._kernels.rigid.conversions import INVERSE, MATRIX, QUATERNION, TRANSFORM, VECTOR, convert
+from ._kernels.rigid.rotation_formulas import ROLL_PITCH_YAW, Form
 from .arrays import Array, as_floats, batch_shape, checked
 from .errors import KinematicsError
 from .spatial import check_quaternion, check_rotation, check_transform

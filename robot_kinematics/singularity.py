@@ -2,7 +2,7 @@
 
 from numpy.typing import ArrayLike
 
-from ._kernels.linalg import svd
+from ._kernels.rigid import singularities
 from .arrays import Array, positive
 from .evaluation import evaluate, evaluate_several
 from .model import Arm
@@ -20,7 +20,7 @@ def singular_values(
     a small arm and a large one.
     """
     options = (arm.frame_record(frame), bool(dimensionless))
-    return evaluate(svd.singular_values, arm, (min(6, arm.dof),), options, q)
+    return evaluate(singularities.singular_values, arm, (min(6, arm.dof),), options, q)
 
 
 def manipulability(
@@ -46,4 +46,4 @@ def damped_least_squares(
     """
     frames = (arm.frame_record(frame), arm.axes_record(expressed_in))
     options = (*frames, positive("threshold", threshold))
-    return evaluate_several(svd.damped_least_squares, arm, (arm.dof,), options, q, twist)
+    return evaluate_several(singularities.damped_least_squares, arm, (arm.dof,), options, q, twist)

@@ -5,8 +5,8 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._kernels.layout import ROTATION_TOLERANCE
-from ._kernels.rigid import turns
+from ._kernels.rigid import rotation_formulas
+from ._kernels.tolerances import ROTATION_TOLERANCE
 from .arrays import Array, checked
 from .errors import KinematicsError
 
@@ -50,7 +50,7 @@ def transform(xyz: ArrayLike = (0, 0, 0), rpy: ArrayLike = (0, 0, 0)) -> Array:
 
 def origin_matrix(xyz: list[float], rpy: list[float]) -> Array:
     """`transform` for numbers that are already checked."""
-    return _matrix(turns.from_sines(map(math.sin, rpy), map(math.cos, rpy), False), xyz)
+    return _matrix(rotation_formulas.from_sines(map(math.sin, rpy), map(math.cos, rpy), False), xyz)
 
 
 def invert(T_a_b: Array) -> Array:
@@ -81,7 +81,7 @@ def z_onto(axis: ArrayLike) -> Array:
 def check_quaternion(name: str, value: ArrayLike) -> list[float]:
     """`value` as one quaternion whose length is within 10% of 1."""
     parts = x, y, z, w = checked(name, value, (4,)).tolist()
-    if not turns.near_unit(*parts):
+    if not rotation_formulas.near_unit(*parts):
         raise KinematicsError(
             f"{name} ({x:g}, {y:g}, {z:g}, {w:g}) has length {math.hypot(*parts):.3g}; it "
             "must have length 1 (no rotation is x = y = z = 0, w = 1)"
@@ -92,20 +92,22 @@ def check_quaternion(name: str, value: ArrayLike) -> list[float]:
 def from_pose(xyz: ArrayLike, quaternion: ArrayLike) -> Array:
     """The transform of a position and a quaternion, which is normalised. One pose, quickly."""
     position = checked("the position", xyz, (3,)).tolist()
-    return _matrix(turns.from_quaternion(*check_quaternion("the quaternion", quaternion)), position)
+    return _matrix(
+        rotation_formulas.from_quaternion(*check_quaternion("the quaternion", quaternion)), position
+    )
 
 
 def to_pose(T: Array) -> tuple[list[float], list[float]]:
     """The position and the quaternion, with w >= 0, of one valid transform, quickly."""
     x, y, z, _ = T.tolist()
-    return [x.pop(), y.pop(), z.pop()], list(turns.to_quaternion((x, y, z)))
+    return [x.pop(), y.pop(), z.pop()], list(rotation_formulas.to_quaternion((x, y, z)))
 
 
 def to_rpy(T: Array) -> tuple[float, float, float]:
     """The roll, pitch and yaw of one valid transform."""
-    return turns.to_euler(T.tolist(), turns.ROLL_PITCH_YAW)
+    return rotation_formulas.to_euler(T.tolist(), rotation_formulas.ROLL_PITCH_YAW)
 
 
-def _matrix(R: turns.Rows, xyz: list[float]) -> Array:
+def _matrix(R: rotation_formulas.Rows, xyz: list[float]) -> Array:
     rows = (*R[0], xyz[0], *R[1], xyz[1], *R[2], xyz[2], 0.0, 0.0, 0.0, 1.0)
     return np.array(rows).reshape(4, 4)

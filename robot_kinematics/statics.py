@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._kernels.jit.states import StateKernel
 from ._kernels.rigid import capacities, wrenches
+from ._kernels.rigid.states import StateKernel
 from .arrays import Array, as_floats, batch_shape, positive
 from .dynamics import gravity_torques, inverse_dynamics, massless
 from .errors import KinematicsError

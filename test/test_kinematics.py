@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 from support.arms import each_shared, random_arm, random_states, random_urdf, reference, shared_arm
 
 import robot_kinematics as rk
-from robot_kinematics._kernels.linalg.vectors import sincos
+from robot_kinematics._kernels.linalg.trigonometry import sincos
 
 UR = rk.load("ur5e")
 

@@ -16,7 +16,7 @@ from .._kernels.ik.feasibility import find_states
 from .._kernels.jit.compiler import COMPILED
 from .._kernels.jit.threads import split
 from ..arrays import Array
-from ..ik.options import NO_SEED, pack_settings, read_targets
+from ..ik.options import NO_SEED, Options, read_targets
 from ..kinematics import forward_kinematics, jacobian
 from ..orientation import rotation_from_quaternion, transform_from_rotation
 from .mobility import task_manipulability
@@ -91,7 +91,7 @@ def _solve(space: Workspace, targets: Array, starts: int, position_only: bool = 
     arm, tolerance = space.arm, None
     if space.moves.angular < 2:  # Leave room for axes that are not quite parallel.
         tolerance = (space.extent.upper - space.extent.lower)[~space.spread].sum(), FLAT
-    settings = pack_settings(arm, False, position_only=position_only, tolerance=tolerance)
+    settings = Options(arm, position_only=position_only, tolerance=tolerance).settings
     rows = np.ascontiguousarray(read_targets("targets", targets, position_only)).reshape(-1, 4)
     q = np.empty((len(targets), arm.dof))
 

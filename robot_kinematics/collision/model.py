@@ -9,6 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._kernels.collision import broad_phase
+from .._kernels.collision.scene import Witness
+from .._kernels.jit.records import table_dtype
 from ..arrays import Array, check_finite
 from ..errors import KinematicsError
 from ..evaluation import joint_vectors
@@ -18,6 +20,8 @@ from .pairs import obstacle_pairs, tool_pairs
 from .scene import Pair, Scene
 from .solids import Body, attach, primitive, reattach
 from .sweeps import Sweeps, swept_pairs, unknown_joints
+
+_WITNESS = table_dtype(Witness)
 
 
 class Proximity(NamedTuple):
@@ -115,12 +119,10 @@ class CollisionModel:
             contacts = [probe.exact(c) if scene.pairs[c.pair].exact else c for c in contacts]
             contacts = sorted(contact for contact in contacts if contact.distance < within)
         pairs = np.array([contact.pair for contact in contacts], np.intp)
-        rows, gradients = np.empty((len(pairs), 8)), np.empty((len(pairs), len(state)))
+        gradients = np.empty((len(pairs), len(state)))
         if contacts:
-            rows[:, :2] = self._carriers[pairs]
-            rows[:, 2:5] = [contact.normal for contact in contacts]
-            rows[:, 5:] = [contact.point for contact in contacts]
-            broad_phase.gradients.call(self.arm.packed, state, rows, gradients)
+            rows = [(*self._carriers[c.pair], c.normal, c.point) for c in contacts]
+            broad_phase.gradients.call(self.arm.packed, state, np.array(rows, _WITNESS), gradients)
         distances = np.array([contact.distance for contact in contacts])
         names = [self.pairs[contact.pair] for contact in contacts]
         return Proximity(distances, gradients, names, pairs, self._max_margins[pairs])
@@ -165,9 +167,8 @@ class CollisionModel:
 
     def warm_up(self) -> None:
         """Compile now, so that no later call waits for it."""
-        q, none = np.zeros(self.arm.dof), np.empty((0, 8))
-        self.in_collision(q)
-        broad_phase.gradients.call(self.arm.packed, q, none, none)
+        self.in_collision(np.zeros(self.arm.dof))
+        broad_phase.gradients.prepare()
 
     def _changed(
         self, bodies: Sequence[Body], pairs: Sequence[Pair], **fields: Any
@@ -189,8 +190,7 @@ class CollisionModel:
             self._limbs = {b.name: joints for b, joints in sweeps.items() if b.carrier < 0}
         self._scene = Scene(self.arm, bodies, pairs)
         self.pairs = tuple((bodies[p.first].name, bodies[p.second].name) for p in pairs)
-        carriers = [(bodies[p.first].carrier, bodies[p.second].carrier) for p in pairs]
-        self._carriers = np.array(carriers, float)
+        self._carriers = [(bodies[p.first].carrier, bodies[p.second].carrier) for p in pairs]
         self._max_margins = np.array([pair.max_margin for pair in pairs])
         self._any_exact = any(pair.exact for pair in pairs)
 

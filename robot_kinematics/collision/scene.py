@@ -14,12 +14,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._kernels.collision import broad_phase
-from .._kernels.collision.broad_phase import FOUND_SIZE, PAIR_SIZE, RECORD_SIZE
+from .._kernels.collision.scene import Candidate, Search, SolidPair
+from .._kernels.jit.records import table_dtype
 from ..arrays import Array, check_finite
 from ..model import Arm
-from .records import pack_bodies
+from .records import pack_body
 from .solids import Body, Piece, import_coal
 
+_PAIR, _CANDIDATE = table_dtype(SolidPair), table_dtype(Candidate)
 _NO_DEPTH = -1e300  # coal gives less, and a normal of NaN, for some flat shapes that overlap
 
 
@@ -52,13 +54,10 @@ class Scene:
 
     def __init__(self, arm: Arm, bodies: Sequence[Body], pairs: Sequence[Pair]) -> None:
         self.arm, self.bodies, self.pairs = arm, bodies, pairs
-        self.records, self.starts = pack_bodies(bodies)
-        self.pieces: list[Any] = [p for body in bodies for p in (None, *body.pieces)]
-        rows = [
-            (self.starts[p.first] * RECORD_SIZE, self.starts[p.second] * RECORD_SIZE, p.max_margin)
-            for p in pairs
-        ]
-        self.table = np.array(rows, float).reshape(-1, PAIR_SIZE)
+        self.solids = [pack_body(body) for body in bodies]
+        self.starts = np.cumsum([0] + [len(body.pieces) for body in bodies]).tolist()
+        self.pieces = [piece for body in bodies for piece in body.pieces]
+        self.table = np.array([(p.first, p.second, p.max_margin) for p in pairs], _PAIR)
         self._threads = threading.local()
 
     def probe(self) -> "Probe":
@@ -74,12 +73,18 @@ class Probe:
 
     def __init__(self, scene: Scene) -> None:
         coal = import_coal()
-        self._model, self._records, self._table = scene.arm.packed, scene.records, scene.table
         self._pieces, self._pairs = scene.pieces, scene.pairs
         self._bodies, self._starts = scene.bodies, scene.starts
-        self._found = np.empty((64, FOUND_SIZE))
-        self._frames = np.zeros((len(scene.pieces), 12))
-        self._poses = [(row[:9].reshape(3, 3).T, row[9:]) for row in self._frames]
+        self._found, frames = np.empty(64, _CANDIDATE), np.zeros((len(scene.pieces), 4, 3))
+        self._poses = [(frame[:3].T, frame[3]) for frame in frames]
+        self._record = Search(
+            model=scene.arm.packed,
+            solids=scene.solids,
+            first_pieces=scene.starts,
+            pairs=scene.table,
+            found=self._found,
+            frames=frames,
+        )
         self._A, self._B = coal.Transform3s(), coal.Transform3s()
         self._result, self._touch = coal.DistanceResult(), coal.CollisionResult()
         self._request, self._touch_request = coal.DistanceRequest(), coal.CollisionRequest()
@@ -140,28 +145,16 @@ class Probe:
     def _search(
         self, states: Array, start: int, stop: int, within: float, nearest: bool
     ) -> tuple[int, int]:
-        row, count = broad_phase.search.call(
-            self._model,
-            self._records,
-            self._table,
-            states,
-            start,
-            stop,
-            within,
-            nearest,
-            self._found,
-            self._frames,
-        )
+        row, count = broad_phase.search.call(self._record, states, start, stop, within, nearest)
         if count > len(self._found):
-            self._found = np.empty((2 * count, FOUND_SIZE))
+            self._record.found = self._found = np.empty(2 * count, _CANDIDATE)
             return self._search(states, row, stop, within, nearest)
         if count == broad_phase.BAD_STATE:
             check_finite("q", states.reshape(stop, -1) if stop > 1 else states)
         return row, count
 
     def _candidates(self, count: int) -> list[tuple[float, int, int, int]]:
-        rows = self._found[:count].tolist()
-        return sorted([(bound, int(pair), int(i), int(j)) for bound, pair, i, j in rows])
+        return sorted(self._found[:count].tolist())
 
     def _any_collides(self, count: int, margin: float) -> bool:
         for _, number, i, j in self._candidates(count):
@@ -203,7 +196,7 @@ class Probe:
 
     def _shapes(self, body: int) -> list[tuple[Any, int]]:
         """A body's true geometries, each with a piece that shares its frame."""
-        pieces = enumerate(self._bodies[body].pieces, self._starts[body] + 1)
+        pieces = enumerate(self._bodies[body].pieces, self._starts[body])
         shapes = {(p.mesh or p.geometry, p.frame.tobytes()): number for number, p in pieces}
         return [(geometry, number) for (geometry, _), number in shapes.items()]
 

@@ -1,20 +1,18 @@
 """The YAML file of identified parameters. Every version of it must stay readable."""
 
+import math
 import os
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 import yaml
 
-from .._kernels import layout
 from ..arrays import checked
 from ..errors import KinematicsError, unknown_name
 from ..loaders.files import PathLike
 from ..loaders.yaml_files import read_yaml
 from ..model import Arm, Inertia
 from ..model.masses import payload_inertia
-from ..model.packing import body_records
 from ..saving import save_file
 from ..spatial import z_onto
 from .inertias import from_inertia, to_numbers
@@ -103,10 +101,8 @@ def apply_parameters(arm: Arm, parameters: Any) -> Arm:
 
 def joint_spacing(arm: Arm) -> dict[str, float]:
     """Each joint's distance from the one before. It tells apart arms whose joints share names."""
-    rows = body_records(arm.packed)
-    lengths = np.linalg.norm(rows[:, layout.PLACEMENT + 9 : layout.MASS], axis=1)
-    lengths[rows[:, layout.PARENT] < 0] = 0.0
-    return {joint.name: round(float(x), 4) for joint, x in zip(arm.body_joints, lengths)}
+    lengths = [math.hypot(*b.placement[3]) * (b.parent >= 0) for b in arm.packed.bodies[:]]
+    return {joint.name: round(x, 4) for joint, x in zip(arm.body_joints, lengths)}
 
 
 def _fitted_beyond(arm: Arm, fitted: Any) -> str | None:

@@ -10,7 +10,6 @@ from collections.abc import Collection, Iterable
 
 import numpy as np
 
-from .._kernels import layout
 from ..arrays import Array
 from ..dynamics import mass_matrix, regressor
 from ..errors import KinematicsError, unknown_name
@@ -152,10 +151,9 @@ class Unknowns:
         loads = regressor(arm, self.everyday.q, still, still)
         steady = (np.ptp(loads, axis=0).max(axis=1) < 1e-6) & (np.abs(loads[0]).max(axis=1) > 1e-6)
         self.drive_scales["offset"][steady] *= 1e-6
-        records = arm.packed[int(arm.packed[layout.VARIABLES]) : int(arm.packed[layout.FRAMES])]
-        known = records.reshape(arm.dof, -1).T[
-            [layout.COULOMB, layout.VISCOUS, layout.ROTOR_INERTIA]
-        ]
+        known = np.array(
+            [(v.coulomb, v.viscous, v.rotor_inertia) for v in arm.packed.variables[:]]
+        ).T
         self._drives = dict(zip(DRIVE_TERMS, (*known.clip(0), *np.zeros((2, arm.dof)))))
         self.cones = list(self.bodies)
         for term in DRIVE_TERMS[:3]:

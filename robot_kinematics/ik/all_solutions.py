@@ -6,16 +6,19 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._kernels.branches.sets import AT_LIMIT
+from .._kernels.branches.candidates import try_loop
+from .._kernels.branches.correction import solve_closed
+from .._kernels.branches.general import solve_general
+from .._kernels.branches.nearest import nearest_closed, nearest_general
+from .._kernels.branches.queries import AT_LIMIT
 from ..arrays import Array, as_floats, batch_shape
 from ..errors import KinematicsError
 from ..evaluation import joint_vectors
-from ..joint_space import joint_units
+from ..joint_space import joint_units, periodic
 from ..model import Arm
 from .branch_solver import Counts, Flags, solver_for
-from .distant import compile_offers
 from .options import flat_batch, read_targets
-from .recognition import IkMethod, periodic
+from .recognition import IkMethod
 from .spare_joints import Spare, spare_values, sweep
 
 MOST_VARIANTS = 100_000  # of one branch
@@ -115,9 +118,11 @@ def ik_branches(
 def ik_method(arm: Arm, frame: str | None = None, position_only: bool = False) -> IkMethod:
     """How `solve_ik_all` solves this arm. This also compiles all that it needs for any target."""
     solver = solver_for(arm, frame, position_only)
-    solver.compile()
-    if solver.lists_all and not position_only:
-        compile_offers(arm)
+    entries = [solve_closed, solve_general, try_loop]
+    if solver.lists_all and not position_only:  # `solve_ik` needs these for a distant seed.
+        entries += [nearest_closed, nearest_general]
+    for entry in entries:
+        entry.prepare()
     return solver.method
 
 

@@ -7,11 +7,9 @@ import numpy as np
 from numpy import empty
 from numpy.typing import NDArray
 
-from .._kernels.branches import closed as closed_branches
-from .._kernels.branches import general as general_branches
-from .._kernels.branches.candidates import try_loop
-from .._kernels.branches.loops import HELD
-from .._kernels.branches.sets import BAD_INPUT, IN_DOUBT
+from .._kernels.branches.correction import BRANCHES, solve_closed
+from .._kernels.branches.general import ROOM, solve_general
+from .._kernels.branches.queries import BAD_INPUT, IN_DOUBT
 from .._kernels.jit.threads import split
 from ..arrays import Array
 from ..errors import KinematicsError
@@ -37,37 +35,27 @@ class BranchSolver:
         self, arm: Arm, frame: str | None, position_only: bool, spare: tuple[int, ...]
     ) -> None:
         self.method, self.plan = recognise(arm, frame, position_only, spare)
-        self.model, self.dof = arm.packed, arm.dof  # not the arm, which would never be freed
+        self.dof = arm.dof  # The arm itself would never be freed.
         self.closed_form = self.method.closed_form
         self.spare = [arm.joint_names.index(name) for name in self.method.spare_joints]
-        self.held = np.flatnonzero(self.plan[HELD : HELD + arm.dof]).tolist()  # spare, or no use
+        self.held = np.flatnonzero(self.plan.held[:]).tolist()  # spare, or no use
         self.ranges = joint_ranges(arm)
-        self.room = general_branches.ROOM if self.method.name == "search" else 16  # for one target
+        self.room = ROOM if self.method.name == "search" else 16  # for one target
         self.lists_all = not self.spare and self.method.name != "search"
         self.fits_closely = self.closed_form and self.method.mismatch < 1e-5
         self.zero = np.zeros(arm.dof)
-        self._shape = (closed_branches.BRANCHES, arm.dof)
-
-    def compile(self) -> None:
-        """Compile what any target, frame or spare joint can need, so that no later call waits."""
-        rows, none, target = empty(self._shape), empty(0), np.zeros((4, 4))
-        refused = self.model, self.plan, target, self.zero, False, rows, _NO_COUNTS
-        closed_branches.solve.call(*refused)
-        general_branches.solve.call(*refused, _NO_FLAGS)
-        try_loop.call(self.model, none, target[None], rows[:0], none, none)
+        self._shape = (BRANCHES, arm.dof)
 
     def solve(self, target: Array, seed: Array, within_limits: bool) -> Array:
         """The rows for one target, nearest the seed first."""
         if self.closed_form:
             rows = empty(self._shape)
-            count = closed_branches.solve.call(
-                self.model, self.plan, target, seed, within_limits, rows, _NO_COUNTS
-            )
+            count = solve_closed.call(self.plan, target, seed, within_limits, rows, _NO_COUNTS)
             if count >= 0:
                 return rows[:count]
         rows = empty((self.room, self.dof))
-        count = general_branches.solve.call(
-            self.model, self.plan, target, seed, within_limits, rows, _NO_COUNTS, _NO_FLAGS
+        count = solve_general.call(
+            self.plan, target, seed, within_limits, rows, _NO_COUNTS, _NO_FLAGS
         )
         if count == BAD_INPUT:
             raise explain_refusal("T_base_tip", target, seed)
@@ -84,13 +72,13 @@ class BranchSolver:
         rows, counts = empty((size * room, self.dof)), empty(size, np.int64)
         singular = np.zeros(size * room, bool)
         flat = targets.reshape(-1, 4), seeds.reshape(-1)
-        arguments = self.model, self.plan, *flat, within_limits, rows, counts
+        arguments = self.plan, *flat, within_limits, rows, counts
         if self.closed_form:
-            outcome = closed_branches.solve.call(*arguments)
+            outcome = solve_closed.call(*arguments)
         else:
             outcome = counts[:] = IN_DOUBT
         if outcome == IN_DOUBT:
-            outcome = general_branches.solve.call(*arguments, singular)
+            outcome = solve_general.call(*arguments, singular)
         if outcome == BAD_INPUT:
             raise explain_refusal("T_base_tip", targets, seeds)
         return rows.reshape(size, room, self.dof), counts, singular.reshape(size, room)

@@ -1,47 +1,52 @@
 """The nearest solution to a seed, where one descent cannot be trusted to find it."""
 
-import numpy as np
+from copy import copy
 
-from .._kernels.branches.offers import NONE_OPEN, SOME_IN_DOUBT, offer_closed, offer_general
-from .._kernels.ik.problem import LOOSE
-from .._kernels.ik.rows import DOUBTFUL, SPARE, UNSURE
+from .._kernels.branches.nearest import NONE_OPEN, SOME_IN_DOUBT, nearest_closed, nearest_general
+from .._kernels.ik.batches import FAR_FROM_SEED, NEAR_SINGULARITY
+from .._kernels.ik.problem import Settings
 from .._kernels.ik.search import search
 from ..arrays import Array
-from ..model import Arm
 from .branch_solver import BranchSolver, solver_for
-from .options import DEFAULTS, NO_SEED
-from .task_rank import with_true_spare
+from .options import DEFAULTS, Options
+from .result import Rows
+from .task_rank import true_constraints
 
 
-def exact_solver(arm: Arm, settings: Array, frame: str | None) -> BranchSolver | None:
+def exact_solver(options: Options) -> BranchSolver | None:
     """What lists every solution, if the task is a whole pose with no joint spare or locked."""
-    plain = settings is DEFAULTS or (settings.item(SPARE) == 6 and not settings.item(LOOSE))
-    return (
-        solver if plain and arm.dof <= 6 and (solver := solver_for(arm, frame)).lists_all else None
-    )
+    arm, settings = options.arm, options.settings
+    plain = settings is DEFAULTS or (settings.constraints == 6 and not settings.has_slack)
+    if plain and arm.dof <= 6 and (solver := solver_for(arm, options.frame)).lists_all:
+        return solver
+    return None
 
 
-def solve_distant(
-    arm: Arm, settings: Array, frame: str | None, targets: Array, seeds: Array, rows: Array
-) -> None:
+def solve_distant(options: Options, targets: Array, seeds: Array, rows: Rows) -> None:
     """Finish the rows that `solve_locally` left open. The arrays are flat, as it takes them."""
-    model = arm.packed
-    if arm.dof <= 6 and (solver := exact_solver(arm, settings, frame)):
-        # Near a singularity only a close fit to a closed form beats restarts around the solution.
-        outcome, level = SOME_IN_DOUBT, UNSURE
-        if solver.fits_closely:
-            level = DOUBTFUL
-            outcome = offer_closed.call(model, settings, solver.plan, targets, seeds, rows, level)
-        if outcome == SOME_IN_DOUBT:
-            outcome = offer_general.call(model, settings, solver.plan, targets, seeds, rows, level)
-        if outcome == NONE_OPEN:
-            return
-    elif arm.dof <= 6 or settings is not DEFAULTS:
-        settings = with_true_spare(arm, settings, frame)
-    search.call(model, settings, targets, seeds, rows)
+    solver = exact_solver(options)
+    if not (solver and take_nearest_branch(solver, options.settings, targets, seeds, rows)):
+        search_open_rows(options, targets, seeds, rows)
 
 
-def compile_offers(arm: Arm) -> None:
-    """Compile what a distant seed can need, beyond the search."""
-    for offer in (offer_closed, offer_general):
-        offer.call(arm.packed, DEFAULTS, NO_SEED, np.empty((0, 4)), NO_SEED, NO_SEED, 0)
+def take_nearest_branch(
+    solver: BranchSolver, settings: Settings, targets: Array, seeds: Array, rows: Rows
+) -> bool:
+    """Returns whether that leaves no row open."""
+    # Near a singularity only a close fit to a closed form beats restarts around the solution.
+    outcome, level = SOME_IN_DOUBT, FAR_FROM_SEED
+    if solver.fits_closely:
+        level = NEAR_SINGULARITY
+        outcome = nearest_closed.call(solver.plan, settings, targets, seeds, rows, level)
+    if outcome == SOME_IN_DOUBT:
+        outcome = nearest_general.call(solver.plan, settings, targets, seeds, rows, level)
+    return outcome == NONE_OPEN
+
+
+def search_open_rows(options: Options, targets: Array, seeds: Array, rows: Rows) -> None:
+    arm, settings = options.arm, options.settings
+    maybe_redundant = arm.dof <= settings.constraints and not exact_solver(options)
+    if maybe_redundant and (fewer := true_constraints(options)) < arm.dof:
+        settings = copy(settings)
+        settings.constraints = fewer
+    search.call(arm.packed, settings, targets, seeds, rows)

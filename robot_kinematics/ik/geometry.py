@@ -87,16 +87,16 @@ def _orders(chain: Loop) -> Iterator[Loop]:
             yield [*chain[:i], b, a, *chain[i + 2 :]]
 
 
-def _made_up(origin: Array, axis: Array, slides: bool = False) -> Element:
+def _virtual(origin: Array, axis: Array, slides: bool = False) -> Element:
     T = z_onto(axis / np.linalg.norm(axis))
     T[:3, 3] = origin
-    return Element(loops.FREE_JOINT, -1, slides, T, T)
+    return Element(loops.FREE_JOINT, loops.VIRTUAL, slides, T, T)
 
 
 def _padded(chain: Loop, position_only: bool) -> Iterator[Loop]:
     """Ways to bring the free joints to six: sliders in front, and the rest of a wrist behind.
 
-    The arm's own solutions are those that leave the made-up joints at 0.
+    The arm's own solutions are those that leave the virtual joints at 0.
     """
     *body, target = chain
     joints = [chain[i] for i in free_places(chain)]
@@ -105,7 +105,7 @@ def _padded(chain: Loop, position_only: bool) -> Iterator[Loop]:
         return
     first, last = joints[0], joints[-1]
     across = first.entry[:3, :3] @ (0.8, 0.6, 0.0)
-    sliders = [_made_up(first.origin, axis, True) for axis in (first.axis, across)]
+    sliders = [_virtual(first.origin, axis, True) for axis in (first.axis, across)]
     for own in range(1 if position_only else min(len(joints), 4)):  # the wrist's real joints
         missing = 3 - (len(joints) - own)
         if missing < 0:
@@ -113,5 +113,5 @@ def _padded(chain: Loop, position_only: bool) -> Iterator[Loop]:
         centre = _meeting(joints[-own:])[0] if own else target.origin
         axes = last.entry[:3, :3] @ (np.eye(3) if own else _ODD_TURN)
         directions = (axes @ (0.8, 0.6, 0.0), axes @ (-0.6, 0.8, 0.0), axes[:, 2])
-        wrist = [_made_up(centre, axis) for axis in directions[: 3 - own]]
+        wrist = [_virtual(centre, axis) for axis in directions[: 3 - own]]
         yield [*sliders[:missing], *body, *wrist, target]

@@ -9,6 +9,7 @@ from ..arrays import Array
 from ..joint_space import joint_units
 from ..model import Arm
 from ..singularity import SINGULAR_THRESHOLD
+from .options import Options
 from .path_curve import MAX_DEVIATION
 from .result import IKStatus
 from .task_rank import task_singular_values
@@ -28,7 +29,7 @@ class JointPath:
     samples: Array  #: states along the way, at most 0.02 rad apart on any joint
     progress: Array  #: each sample's place: 2.5 is halfway from pose 2 to 3, and -1 is `start`
     fraction: float  #: the part of the lines between poses that was followed
-    _settings: Array
+    _options: Options
     _leeway: float = MAX_DEVIATION  # how far off its curve the path is known to be clear
 
     @property
@@ -43,7 +44,7 @@ class JointPath:
     @cached_property
     def singular_value(self) -> Array:
         """The Jacobian's least dimensionless singular value at each sample, over the fixed axes."""
-        return task_singular_values(self.arm, self._settings, self.frame, self.samples)[:, -1]
+        return task_singular_values(self._options, self.samples)[:, -1]
 
     @cached_property
     def limit_margin(self) -> Array:

@@ -1,14 +1,15 @@
-"""Lays a chain out as the loops and plans that `_kernels.branches.loops` describes."""
+"""Lays a chain out as the loops that `_kernels.branches.loops` describes."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from .._kernels import layout
 from .._kernels.branches import loops
+from .._kernels.jit.primitives import Transform
 from ..arrays import Array
 from ..model import Arm
+from ..model.packing import bodies_moving, packed_transform, unpacked_transform
 from ..spatial import invert, origin_matrix
 
 
@@ -43,27 +44,20 @@ Loop = list[Element]
 
 def chain_of(arm: Arm, frame: int) -> tuple[Loop, bool]:
     """The joints from the base to `frame`, then the target; and whether any joint is a mimic."""
-    model, records = arm.packed, []
-    body = int(model[frame + layout.FRAME_BODY])
-    while body >= 0:
-        records.append(model[layout.HEADER_SIZE + body * layout.BODY_SIZE :])
-        body = int(records[-1][layout.PARENT])
+    bodies = bodies_moving(arm.packed, frame)
 
-    def placement(numbers: Array) -> Array:
-        T = np.eye(4)
-        T[:3] = numbers[:12].reshape(4, 3).T
+    def scaled(placement: Transform) -> Array:
+        T = unpacked_transform(placement)
         T[:3, 3] /= arm.length
         return T
 
     T, chain = np.eye(4), []
-    for record in reversed(records):
-        T = T @ placement(record[layout.PLACEMENT :])
-        variable, slides = int(record[layout.VARIABLE]), bool(record[layout.SLIDES])
-        chain.append(Element(loops.FREE_JOINT, variable, slides, T, T))
-    mimics = len({joint.variable for joint in chain}) < len(chain) or any(
-        record[layout.MULTIPLIER] != 1 or record[layout.OFFSET] for record in records
-    )
-    T = T @ placement(model[frame + layout.FRAME_PLACEMENT :])
+    for body in bodies:
+        T = T @ scaled(body.placement)
+        chain.append(Element(loops.FREE_JOINT, body.variable, body.slides, T, T))
+    geared = any(body.multiplier != 1 or body.offset for body in bodies)
+    mimics = geared or len({body.variable for body in bodies}) < len(bodies)
+    T = T @ scaled(arm.packed.frames[frame].placement)
     return [*chain, Element(loops.TARGET, -1, False, T, np.eye(4))], mimics
 
 
@@ -83,46 +77,19 @@ def arrangements(chain: Loop) -> Iterator[Loop]:
             yield loop[start:] + loop[:start]
 
 
-def pack_loop(loop: Loop, blur: float = 0.0) -> Array:
-    """With `blur`, each link is bent by about that much, which leaves no geometry special."""
-    rng = np.random.default_rng(0)
-    numbers = [1.0 + len(loop) * loops.ELEMENT_SIZE]
-    for element, following in zip(loop, loop[1:] + loop[:1]):
-        link = invert(element.exit) @ following.entry
-        if blur:
-            link = link @ origin_matrix(*rng.uniform(-blur, blur, (2, 3)).tolist())
-        numbers += [element.kind, element.variable, element.sign, element.slides]
-        numbers += link[:3].T.ravel().tolist()
-    return np.array(numbers, float)
+def pack_loop(loop: Loop, perturbation: float = 0.0) -> loops.Loop:
+    """Each link is bent by about `perturbation`, which leaves no geometry special."""
+    rng, elements = np.random.default_rng(0), []
+    for own, following in zip(loop, loop[1:] + loop[:1]):
+        link = invert(own.exit) @ following.entry
+        if perturbation:
+            link = link @ origin_matrix(*rng.uniform(-perturbation, perturbation, (2, 3)).tolist())
+        joint = {"kind": own.kind, "variable": own.variable, "slides": own.slides, "sign": own.sign}
+        elements.append(loops.Element(**joint, link=packed_transform(link)))
+    return loops.Loop(count=len(elements), elements=elements)
 
 
 class ClosedForm(NamedTuple):
     loop: Loop
     family: int
     mismatch: float  #: how far the geometry is from the family's, in arm lengths or radians
-
-
-def pack_plan(
-    arm: Arm,
-    frame: int,
-    position_only: bool,
-    held: Sequence[int],
-    closed: ClosedForm | None = None,
-    eliminations: Sequence[Array] = (),
-    starts: Array | None = None,
-) -> Array:
-    header = np.zeros(loops.HELD + arm.dof)
-    header[loops.FRAME], header[loops.POSITION_ONLY] = frame, position_only
-    header[loops.HELD :][list(held)] = 1
-    parts = [header]
-    if closed:
-        header[loops.FAMILY], header[loops.CLOSED_LOOP] = closed.family, len(header)
-        header[loops.MARGIN] = loops.LEAST_MARGIN + 2.5 * closed.mismatch
-        header[loops.MADE_UP] = arm.dof - len(held) < (3 if position_only else 6)
-        parts.append(pack_loop(closed.loop))
-    header[loops.LOOPS], header[loops.LOOP_COUNT] = sum(map(len, parts)), len(eliminations)
-    parts += eliminations
-    if starts is not None:
-        header[loops.STARTS], header[loops.START_COUNT] = sum(map(len, parts)), len(starts)
-        parts.append(starts.ravel())
-    return np.concatenate(parts)

@@ -1,82 +1,125 @@
-"""Checks the options of an IK call, and packs them as `_kernels.ik.rows` describes."""
+"""The options of an IK call, and the checks of its input."""
 
+import functools
 import math
 from collections.abc import Iterable, Mapping
-from typing import Any
+from copy import copy
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from .._kernels import layout
-from .._kernels.ik import problem as ik_problem
-from .._kernels.ik import rows as ik_rows
+from .._kernels.ik.problem import TIP, Settings
 from .._kernels.jit.clock import now
+from .._kernels.rigid.logarithm import NO_ROLL
 from ..arrays import Array, as_floats, check_finite, checked, frozen, positive
 from ..errors import KinematicsError, unknown_name
 from ..model import Arm
-from ..model.arm import MAX_DOF
+from ..model.packing import bodies_moving
 from ..spatial import check_transform
+
+if TYPE_CHECKING:
+    from ..collision import CollisionModel
 
 Locked = Mapping[str, float] | Iterable[str] | str | None
 
+PREFERENCES = ("nearest", "manipulability", "limits")
+NO_SEED = frozen([])
+#: The tip's whole pose, for any arm.
+DEFAULTS = Settings(
+    frame=TIP,
+    roll_axis=NO_ROLL,
+    constraints=6,
+    deadline=math.inf,
+    lock_positions=math.nan,
+    max_change=math.inf,
+)
+
 _IDENTITY = np.eye(4)
 _AXES = ("x", "y", "z")
-SLACK = slice(ik_problem.SLACK, ik_problem.SLACK + 6)
-MAX_CHANGES = slice(ik_rows.JOINTS + ik_rows.MAX_CHANGE, None, ik_rows.JOINT_SIZE)
-LOCKS = slice(ik_rows.JOINTS + ik_rows.LOCK, None, ik_rows.JOINT_SIZE)
 
 
-def _default_settings() -> Array:
-    settings = np.zeros(ik_rows.JOINTS + MAX_DOF * ik_rows.JOINT_SIZE)
-    settings[ik_problem.FRAME] = settings[ik_problem.ROLL_AXIS] = -1
-    settings[ik_rows.SPARE] = 6
-    settings[ik_rows.DEADLINE] = settings[MAX_CHANGES] = math.inf
-    settings[LOCKS] = math.nan
-    return frozen(settings)
+@dataclass(slots=True)
+class Options:
+    """`solve_ik`'s options of the same names, checked. `settings` is what kernels get of them."""
+
+    arm: Arm
+    seeded: bool = False
+    frame: str | None = None
+    position_only: bool = False
+    free_roll: str | None = None
+    tolerance: ArrayLike | None = None
+    locked: Locked = None
+    max_joint_change: ArrayLike | None = None
+    prefer: str = "nearest"
+    timeout: float | None = None
+    collisions: "CollisionModel | None" = None
+    collision_margin: float = 0.0
+    settings: Settings = DEFAULTS
+
+    def __post_init__(self) -> None:
+        if self.position_only or self.free_roll is not None or self.tolerance is not None:
+            self.settings = _with_slack(_slack(self))
+        if not (self.frame is self.locked is self.max_joint_change is self.timeout is None):
+            self.settings = _with_bounds(self)
+        no_margin = isinstance(self.collision_margin, float) and self.collision_margin == 0
+        if self.collisions is not None or self.prefer != "nearest" or not no_margin:
+            _check_choice(self)
+
+    @property
+    def late(self) -> bool:
+        return now() > self.settings.deadline
+
+    @property
+    def free_joints(self) -> NDArray[np.bool_]:
+        return ~self.settings.locked[: self.arm.dof]
 
 
-#: The tip's whole pose, for any arm.
-DEFAULTS = _default_settings()
-NO_SEED = frozen([])
-
-
-def pack_settings(
-    arm: Arm,
-    seeded: bool,
-    frame: str | None = None,
-    position_only: bool = False,
-    free_roll: str | None = None,
-    tolerance: ArrayLike | None = None,
-    locked: Locked = None,
-    max_joint_change: ArrayLike | None = None,
-    timeout: float | None = None,
-) -> Array:
-    """The kernels' settings for `solve_ik`'s options of the same names."""
-    settings = DEFAULTS[: ik_rows.JOINTS + arm.dof * ik_rows.JOINT_SIZE].copy()
-    equations, held = 6, set()
-    if position_only or free_roll is not None or tolerance is not None:
-        settings[SLACK] = slack = _slack(position_only, free_roll, tolerance)
-        settings[ik_problem.LOOSE] = any(slack)
-        if slack[3:].count(math.inf) == 1:
-            settings[ik_problem.ROLL_AXIS] = slack[3:].index(math.inf)
-        equations = slack.count(0.0)
-    if frame is not None:
-        settings[ik_problem.FRAME] = arm.frame_record(frame)
-        held = _idle_joints(arm, frame)
-        for index in held:
-            settings[LOCKS][index] = math.inf
-    if locked is not None:
-        for index, position in _locks(arm, locked, seeded).items():
-            settings[LOCKS][index] = position
-            held.add(index)
-    settings[ik_rows.SPARE] = equations + len(held)
-    if max_joint_change is not None:
-        if not seeded:
-            raise KinematicsError("max_joint_change is measured from the seed; give a seed too")
-        settings[MAX_CHANGES] = _amounts("max_joint_change", max_joint_change, (1, arm.dof))
-    if timeout is not None:
-        settings[ik_rows.DEADLINE] = now() + positive("timeout", timeout)
+@functools.lru_cache(maxsize=64)
+def _with_slack(slack: tuple[float, ...]) -> Settings:
+    settings = copy(DEFAULTS)
+    settings.slack[:], settings.has_slack = slack, any(slack)
+    settings.constraints = slack.count(0.0)
+    if slack[3:].count(math.inf) == 1:
+        settings.roll_axis = slack[3:].index(math.inf)
     return settings
+
+
+def _with_bounds(options: Options) -> Settings:
+    arm, settings = options.arm, options.settings.__copy__()
+    locks: dict[int, float] = {}
+    if options.frame is not None:
+        settings.frame = arm.frame_record(options.frame)
+        locks = dict.fromkeys(_idle_joints(arm, options.frame), math.nan)
+    if options.locked is not None:
+        locks |= _locks(arm, options.locked, options.seeded)
+    for index, position in locks.items():
+        settings.locked[index], settings.lock_positions[index] = True, position
+        settings.constraints += 1
+    if options.max_joint_change is not None:
+        if not options.seeded:
+            raise KinematicsError("max_joint_change is measured from the seed; give a seed too")
+        changes = _amounts("max_joint_change", options.max_joint_change, (1, arm.dof))
+        settings.max_change[: arm.dof] = changes
+    if options.timeout is not None:
+        settings.deadline = now() + positive("timeout", options.timeout)
+    return settings
+
+
+def _check_choice(options: Options) -> None:
+    if not isinstance(options.prefer, str) or options.prefer not in PREFERENCES:
+        raise unknown_name("preference", options.prefer, PREFERENCES)
+    if options.collisions is not None:
+        theirs = getattr(getattr(options.collisions, "arm", None), "joint_names", None)
+        if theirs != options.arm.joint_names:
+            raise KinematicsError(
+                "collisions must be a model of this arm; make one with "
+                "rk.load_collision_model(source, arm)"
+            )
+    margin = options.collision_margin
+    none = isinstance(margin, int | float) and margin == 0
+    options.collision_margin = 0.0 if none else positive("collision_margin", margin)
 
 
 def read_targets(name: str, value: ArrayLike, position_only: bool) -> Array:
@@ -109,38 +152,18 @@ def explain_refusal(name: str, targets: Array, seeds: Array) -> KinematicsError:
     return KinematicsError(f"{name} is not a rigid transform; give it with more digits")
 
 
-def check_collisions(arm: Arm, collisions: Any, margin: float) -> float:
-    """The margin, once `collisions` is known to be None or a model with this arm's joints."""
-    if collisions is not None:
-        theirs = getattr(getattr(collisions, "arm", None), "joint_names", None)
-        if theirs != arm.joint_names:
-            raise KinematicsError(
-                "collisions must be a model of this arm; make one with "
-                "rk.load_collision_model(source, arm)"
-            )
-    return (
-        0.0
-        if isinstance(margin, int | float) and margin == 0
-        else positive("collision_margin", margin)
-    )
-
-
-def is_late(settings: Array) -> bool:
-    return now() > settings[ik_rows.DEADLINE]
-
-
-def _slack(position_only: bool, free_roll: str | None, tolerance: ArrayLike | None) -> list[float]:
-    slack = [0.0] * 6
+def _slack(options: Options) -> tuple[float, ...]:
+    slack, tolerance, free_roll = [0.0] * 6, options.tolerance, options.free_roll
     if tolerance is not None:
         given = _amounts("tolerance", tolerance, (2, 6))
         slack = given if len(given) == 6 else [given[0]] * 3 + [given[1]] * 3
-    if position_only:
+    if options.position_only:
         slack[3:] = [math.inf] * 3
     if free_roll is not None:
         if not isinstance(free_roll, str) or free_roll not in _AXES:
             raise unknown_name("axis for free_roll", free_roll, _AXES)
         slack[3 + _AXES.index(free_roll)] = math.inf
-    return slack
+    return tuple(slack)
 
 
 def _amounts(name: str, value: ArrayLike, counts: tuple[int, int]) -> list[float]:
@@ -155,27 +178,22 @@ def _amounts(name: str, value: ArrayLike, counts: tuple[int, int]) -> list[float
 
 def _idle_joints(arm: Arm, frame: str) -> set[int]:
     """The joints that do not move `frame`."""
-    idle = set(range(arm.dof))
-    body = int(arm.packed[arm.frame_record(frame) + layout.FRAME_BODY])
-    if body < 0:
+    bodies = bodies_moving(arm.packed, arm.frame_record(frame))
+    if not bodies:
         raise KinematicsError(
             f"no joint moves the frame {frame!r}; choose one on the arm, such as {arm.tip!r}"
         )
-    while body >= 0:
-        record = layout.HEADER_SIZE + body * layout.BODY_SIZE
-        idle.discard(int(arm.packed[record + layout.VARIABLE]))
-        body = int(arm.packed[record + layout.PARENT])
-    return idle
+    return set(range(arm.dof)) - {body.variable for body in bodies}
 
 
 def _locks(arm: Arm, locked: Locked, seeded: bool) -> dict[int, float]:
-    """Where each locked joint stands: infinite for "at the seed"."""
+    """Where each locked joint stands: NaN for "at the seed"."""
     locks = {}
     for name in [locked] if isinstance(locked, str) or not isinstance(locked, Iterable) else locked:
         if not isinstance(name, str) or name not in arm.joint_names:
             raise unknown_name("joint to lock", name, arm.joint_names)
         index = arm.joint_names.index(name)
-        locks[index] = math.inf
+        locks[index] = math.nan
         if isinstance(locked, Mapping):
             locks[index] = checked(f"locked[{name!r}]", locked[name], (1,)).item()
             if not arm.lower[index] <= locks[index] <= arm.upper[index]:

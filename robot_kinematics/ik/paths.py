@@ -8,19 +8,20 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._kernels.ik import paths as ik_paths
+from .._kernels.ik.paths import Sample, follow, interpolate
+from .._kernels.jit.records import table_dtype
 from ..arrays import Array, checked
 from ..errors import KinematicsError
 from ..evaluation import joint_vectors
 from ..kinematics import forward_kinematics
 from ..model import Arm
 from ..spatial import check_transform
-from .choice import Choice
+from .choice import candidates, costs_of
 from .joint_path import JointPath, place
-from .options import LOCKS, NO_SEED, Locked, is_late, pack_settings, read_targets
+from .options import NO_SEED, Locked, Options, read_targets
 from .path_curve import MAX_SAMPLES
 from .path_obstacles import blocked_joint, first_collision, intrusion, obstacle, status_ahead
-from .result import STATUS, IKResult, IKStatus
+from .result import IKStatus
 from .solver import solve_batch
 
 if TYPE_CHECKING:
@@ -42,7 +43,7 @@ def straight_line(T_start: ArrayLike, T_end: ArrayLike, count: int = 50) -> Arra
     ends = check_transform("T_start", T_start), check_transform("T_end", T_end)
     check_count("count", count)
     poses = np.empty((count, 4, 4))
-    ik_paths.interpolate.call(*ends, np.linspace(0.0, 1.0, count), poses)
+    interpolate.call(*ends, np.linspace(0.0, 1.0, count), poses)
     return poses
 
 
@@ -73,9 +74,10 @@ def solve_path(
     check_count("max_samples", max_samples)
     name, given = ("seed", seed) if start is None else ("start", start)
     state = NO_SEED if given is None else checked(name, joint_vectors(arm, name, given), (arm.dof,))
-    task = (frame, position_only, free_roll, tolerance, locked)
-    settings = pack_settings(arm, given is not None, *task, timeout=timeout)
-    choice = Choice(arm, settings, frame, "nearest", collisions, collision_margin)
+    task = (arm, given is not None, frame, position_only, free_roll, tolerance, locked)
+    options = Options(
+        *task, timeout=timeout, collisions=collisions, collision_margin=collision_margin
+    )
     targets = check_transform("poses", read_targets("poses", poses, position_only), batch=True)
     if targets.ndim > 3 or not 0 < targets.size // 16 < MAX_SAMPLES:
         raise KinematicsError(
@@ -83,16 +85,15 @@ def solve_path(
         )
     targets = targets.reshape(-1, 4, 4)
     if start is None:
-        return _follow_best(choice, targets, state, max_samples)
-    _check_start(arm, settings, state)
+        return _follow_best(options, targets, state, max_samples)
+    _check_start(options, state)
     targets = np.concatenate([forward_kinematics(arm, state, frame)[None], targets])
-    return _follow(choice, targets, state, -1, max_samples)[0]
+    return _follow(options, targets, state, -1, max_samples)[0]
 
 
-def _check_start(arm: Arm, settings: Array, start: Array) -> None:
-    for name, q, lower, upper, lock in zip(
-        arm.joint_names, start, arm.lower, arm.upper, settings[LOCKS]
-    ):
+def _check_start(options: Options, start: Array) -> None:
+    arm, locks = options.arm, options.settings.lock_positions[:]
+    for name, q, lower, upper, lock in zip(arm.joint_names, start, arm.lower, arm.upper, locks):
         if not lower - _START_SLACK <= q <= upper + _START_SLACK:
             raise KinematicsError(
                 f"the path starts with {name} at {q:.4g}, beyond its limits of {lower:.4g} to "
@@ -104,22 +105,22 @@ def _check_start(arm: Arm, settings: Array, start: Array) -> None:
             )
 
 
-def _follow_best(choice: Choice, targets: Array, seed: Array, most: int) -> JointPath:
+def _follow_best(options: Options, targets: Array, seed: Array, most: int) -> JointPath:
     """The first path that lasts, or else the one that gets furthest."""
-    arm, settings, frame = choice.arm, choice.settings, choice.frame
-    nearest = IKResult(solve_batch(arm, settings, frame, choice, targets[0], seed))
+    arm, frame = options.arm, options.frame
+    nearest = solve_batch(options, targets[0], seed)
     if not nearest.success:
         message = f"stopped at pose 0: {nearest.status.explanation}"
         nowhere = np.empty((0, arm.dof))
-        return JointPath(arm, frame, nearest.status, message, nowhere, np.empty(0), 0.0, settings)
+        return JointPath(arm, frame, nearest.status, message, nowhere, np.empty(0), 0.0, options)
     paths = []
-    for start in _starts(choice, targets[:1], nearest.q, seed if len(seed) else nearest.q):
+    for start in _starts(options, targets[:1], nearest.q, seed if len(seed) else nearest.q):
         for _ in range(arm.dof + 1):
-            path, hopeless = _follow(choice, targets, start, 0, most)
+            path, hopeless = _follow(options, targets, start, 0, most)
             if path.status in (IKStatus.SOLVED, IKStatus.TIMEOUT):
                 return path
             paths.append(path)
-            if hopeless or is_late(settings):
+            if hopeless or options.late:
                 return max(paths, key=_FRACTION)
             if (wound := _wound_back(path)) is None:
                 break
@@ -127,14 +128,14 @@ def _follow_best(choice: Choice, targets: Array, seed: Array, most: int) -> Join
     return max(paths, key=_FRACTION)
 
 
-def _starts(choice: Choice, target: Array, nearest: Array, anchor: Array) -> Iterator[Array]:
+def _starts(options: Options, target: Array, nearest: Array, seed: Array) -> Iterator[Array]:
     """Distinct solutions for the first pose, nearest first."""
     yield nearest
-    rows = choice.candidates(target, anchor[None])
-    costs = choice.costs(rows, anchor[None])[0]
+    rows = candidates(options, target, seed[None])
+    costs = costs_of(options, rows, seed[None])[0]
     tried = [nearest]
     for index in costs.argsort()[: np.isfinite(costs).sum()]:
-        q = rows[0, index, :STATUS]
+        q = rows["q"][0, index]
         if len(tried) < _STARTS_TRIED and np.abs(tried - q).max(1).min() > _DISTINCT:
             tried.append(q)
             yield q
@@ -144,7 +145,7 @@ def _wound_back(path: JointPath) -> Array | None:
     """The same start, with a whole turn more room for a joint that ran into its limit."""
     if path.status == IKStatus.JOINT_LIMITS:
         arm, start = path.arm, path.samples[0].copy()
-        k = blocked_joint(arm, path.samples[-1], path._settings)
+        k = blocked_joint(path._options, path.samples[-1])
         start[k] += math.copysign(math.tau, arm.lower[k] + arm.upper[k] - 2 * path.samples[-1, k])
         same_pose = np.allclose(*forward_kinematics(arm, [start, path.samples[0]], path.frame))
         if same_pose and arm.lower[k] <= start[k] <= arm.upper[k]:
@@ -153,37 +154,40 @@ def _wound_back(path: JointPath) -> Array | None:
 
 
 def _follow(
-    choice: Choice, targets: Array, start: Array, first: int, most: int
+    options: Options, targets: Array, start: Array, first: int, most: int
 ) -> tuple[JointPath, bool]:
     """From `start`, which is at targets[0]. That one has the number `first`.
 
     Also returns whether the path ends at a pose that no other start could reach either.
     """
-    arm, settings, lines = choice.arm, choice.settings, len(targets) - 1
+    arm, settings, lines = options.arm, options.settings, len(targets) - 1
     room = min(2 * len(targets) + 2000, most)
     while True:
-        rows = np.empty((room, arm.dof + 1))
-        count = ik_paths.follow.call(arm.packed, settings, targets.reshape(-1, 4), start, rows)
+        rows = np.empty(room, table_dtype(Sample, arm.dof))
+        count = follow.call(arm.packed, settings, targets.reshape(-1, 4), start, rows)
         if count < room:
             break
         if room == most:
             raise KinematicsError(f"the path needs over {most} samples; solve it in parts")
         room = min(8 * room, most)
-    samples, progress = rows[:count, :-1].copy(), rows[:count, -1]
+    samples, progress = rows["q"][:count].copy(), rows["progress"][:count]
     end, hopeless = progress[-1], False
-    collisions = choice.collisions
-    if collisions and (hit := first_collision(collisions, choice.margin, samples)) is not None:
+    collisions = options.collisions
+    if (
+        collisions
+        and (hit := first_collision(collisions, options.collision_margin, samples)) is not None
+    ):
         status, end = IKStatus.COLLISION, progress[hit]
-        reason = intrusion(collisions, choice.margin, samples[hit])[1]
+        reason = intrusion(collisions, options.collision_margin, samples[hit])[1]
         samples, progress = samples[:hit], progress[:hit]
     elif end == lines:
         status, reason = IKStatus.SOLVED, ""
     else:
-        ahead = status_ahead(arm, settings, targets, samples[-1], end)
+        ahead = status_ahead(options, targets, samples[-1], end)
         hopeless = ahead != IKStatus.SOLVED
-        status, reason = obstacle(arm, settings, samples[-1], ahead)
+        status, reason = obstacle(options, samples[-1], ahead)
     message = f"stopped {place(end + first)}: {reason}" if reason else "solved"
     fraction = float(progress[-1] / lines if lines else 1.0) if len(progress) else 0.0
     places = progress + first
-    path = JointPath(arm, choice.frame, status, message, samples, places, fraction, settings)
+    path = JointPath(arm, options.frame, status, message, samples, places, fraction, options)
     return path, hopeless

@@ -6,16 +6,15 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from .._kernels import layout
-from .._kernels.branches import candidates
-from .._kernels.branches import closed as closed_branches
-from .._kernels.branches.sets import IN_DOUBT
+from .._kernels.branches import candidates, loops
+from .._kernels.branches.correction import solve_closed
+from .._kernels.branches.loops import Plan
+from .._kernels.branches.queries import IN_DOUBT
 from .._kernels.jit.compiler import COMPILED
 from ..arrays import Array
 from ..errors import KinematicsError
-from ..joint_space import joint_ranges, sliders
+from ..joint_space import joint_ranges, periodic, sliders
 from ..kinematics import forward_kinematics, jacobian
 from ..model import Arm
 from .geometry import closed_forms, family_name
@@ -27,11 +26,11 @@ from .loops import (
     free_places,
     holding,
     pack_loop,
-    pack_plan,
 )
+from .options import Options
 
 _PROBES = 64 if COMPILED else 16
-_BLUR = 1e-7  # splits solutions that share a joint's value, and is far below what polishing removes
+_PERTURBATION = 1e-7  # splits solutions that share a joint's value; polishing removes far more
 _LOOPS_KEPT = 3
 _SPARE_CHOICES = 24
 _SPARE_ORDER = (2, 6, 0, 4, 1, 5, 3)  # an elbow's angle is often fixed by the target, so it is last
@@ -58,34 +57,32 @@ class IkMethod(NamedTuple):
 
 def recognise(
     arm: Arm, frame: str | None, position_only: bool, spare: Sequence[int]
-) -> tuple[IkMethod, Array]:
-    """The method and its packed plan. The variables in `spare` are held, and more if need be."""
+) -> tuple[IkMethod, Plan]:
+    """The method and its plan. The variables in `spare` are held, and more if need be."""
     trial = _Trial(arm, frame, position_only)
     choices = list(trial.spare_choices(spare))
 
     def result(
-        name: str, held: Sequence[int], form: ClosedForm | None, loops: list[Array], starts: int
-    ) -> tuple[IkMethod, Array]:
+        name: str,
+        held: Sequence[int],
+        form: ClosedForm | None,
+        found: list[loops.Loop],
+        starts: int,
+    ) -> tuple[IkMethod, Plan]:
         names = tuple(arm.joint_names[k] for k in held)
         method = IkMethod(name, bool(form), names, form.mismatch if form else 0.0)
-        return method, trial.plan(held, form, loops, _spread_states(arm, starts))
+        return method, trial.plan(held, form, found, starts)
 
     forms = [(form, held) for held in choices if (form := trial.closed_form(held))]
     if forms:
         form, held = min(forms, key=lambda pair: max(pair[0].mismatch, 1e-4))
-        loops = trial.eliminations(held) if form.mismatch > 1e-9 else []
+        found = trial.eliminations(held) if form.mismatch > 1e-9 else []
         name = family_name(holding(trial.chain, held), form)
-        return result(name, held, form, loops, 64 if form.mismatch < 1e-9 else 128)
+        return result(name, held, form, found, 64 if form.mismatch < 1e-9 else 128)
     for held in choices:
-        if loops := trial.eliminations(held):
-            return result("elimination", held, None, loops, 256)
+        if found := trial.eliminations(held):
+            return result("elimination", held, None, found, 256)
     return result("search", choices[0], None, [], 256 if trial.freedom >= 6 else 96)
-
-
-def periodic(arm: Arm) -> NDArray[np.bool_]:
-    """For each joint, whether a whole turn of it moves nothing."""
-    first = int(arm.packed[layout.VARIABLES]) + layout.PERIODIC
-    return arm.packed[first :: layout.VARIABLE_SIZE][: arm.dof] > 0
 
 
 def spread(count: int, dimensions: int) -> Array:
@@ -107,11 +104,12 @@ class _Trial:
     """An arm's chain, with random states and their poses to try methods on."""
 
     def __init__(self, arm: Arm, frame: str | None, position_only: bool) -> None:
-        self.arm, self.record, self.position_only = arm, arm.frame_record(frame), position_only
-        self.chain, self.mimics = chain_of(arm, self.record)
+        self.arm, self.position_only = arm, position_only
+        self.chain, self.mimics = chain_of(arm, arm.frame_record(frame))
         self.variables = list(dict.fromkeys(joint.variable for joint in self.chain[:-1]))
         if not self.variables:
             raise KinematicsError(f"no joint moves the frame {frame!r}; choose one on the arm")
+        self.settings = Options(arm, frame=frame or arm.tip, position_only=position_only).settings
         self.freedom = min(len(self.variables), 3 if position_only else 6)
         reach = np.where(sliders(arm), arm.length / 2, math.pi)
         self.states = np.random.default_rng(0).uniform(-1, 1, (_PROBES, arm.dof)) * reach
@@ -146,11 +144,19 @@ class _Trial:
         self,
         held: Sequence[int],
         form: ClosedForm | None,
-        loops: Sequence[Array] = (),
-        starts: Array | None = None,
-    ) -> Array:
-        idle = [k for k in range(self.arm.dof) if k in held or k not in self.variables]
-        return pack_plan(self.arm, self.record, self.position_only, idle, form, loops, starts)
+        eliminations: Sequence[loops.Loop] = (),
+        starts: int = 0,
+    ) -> Plan:
+        idle = [k in held or k not in self.variables for k in range(self.arm.dof)]
+        plan = Plan(model=self.arm.packed, settings=self.settings, held=idle, loops=eliminations)
+        plan.position_only, plan.loop_count = self.position_only, len(eliminations)
+        if form:
+            plan.family, plan.closed_loop = form.family, pack_loop(form.loop)
+            plan.margin = loops.LEAST_MARGIN + 2.5 * form.mismatch
+            plan.padded = idle.count(False) < (3 if self.position_only else 6)
+        if starts:
+            plan.start_count, plan.starts = starts, _spread_states(self.arm, starts)
+        return plan
 
     def closed_form(self, held: Sequence[int]) -> ClosedForm | None:
         if self.mimics:
@@ -158,28 +164,28 @@ class _Trial:
         forms = closed_forms(holding(self.chain, held), self.position_only)
         return next((form for form in forms if self._recovers(self.plan(held, form))), None)
 
-    def _recovers(self, plan: Array) -> bool:
+    def _recovers(self, plan: Plan) -> bool:
         """Whether the closed form is often sure, and right whenever it is."""
         rows, counts = np.zeros((_PROBES, self.arm.dof)), np.empty(_PROBES, np.int64)
         targets, seeds = self.targets.reshape(-1, 4), self.states.ravel()
-        closed_branches.solve.call(self.arm.packed, plan, targets, seeds, False, rows, counts)
+        solve_closed.call(plan, targets, seeds, False, rows, counts)
         sure = counts != IN_DOUBT
         return sure.sum() >= _PROBES / 4 and np.abs(rows - self.states)[sure].max() < 1e-4
 
-    def eliminations(self, held: Sequence[int]) -> list[Array]:
+    def eliminations(self, held: Sequence[int]) -> list[loops.Loop]:
         """The arrangements of the loop on which elimination works best."""
         if self.mimics or self.position_only or len(set(self.variables) - set(held)) != 6:
             return []
         scored = []
         for loop in arrangements(holding(self.chain, held)):
-            packed = pack_loop(loop, _BLUR)
-            misses, healths = np.empty((2, _PROBES))
+            packed = pack_loop(loop, _PERTURBATION)
+            misses, conditioning = np.empty((2, _PROBES))
             if _ends_in_turn(loop):
-                probes = self.targets, self.states, misses, healths
+                probes = self.targets, self.states, misses, conditioning
                 candidates.try_loop.call(self.arm.packed, packed, *probes)
-                good = (misses < 1e-2) & (healths > candidates.HEALTHY)
+                good = (misses < 1e-2) & (conditioning > candidates.WELL_CONDITIONED)
                 if good.sum() >= 0.75 * _PROBES:
-                    scored.append((np.log(healths + 1e-9).mean() + 16 * good.mean(), packed))
+                    scored.append((np.log(conditioning + 1e-9).mean() + 16 * good.mean(), packed))
         scored.sort(key=lambda pair: -pair[0])
         return [packed for _, packed in scored[:_LOOPS_KEPT]]
 

@@ -7,24 +7,16 @@ from numpy import ascontiguousarray, empty
 from numpy.typing import ArrayLike
 
 from .._kernels.ik.local import FROM_SEED, solve_locally
-from .._kernels.ik.rows import ROW_EXTRA
 from .._kernels.ik.search import search
 from .._kernels.jit.threads import split
 from ..arrays import FLOAT, Array, batch_shape
 from ..evaluation import joint_vectors
 from ..model import Arm
-from .choice import Choice
-from .distant import solve_distant
-from .options import (
-    DEFAULTS,
-    NO_SEED,
-    Locked,
-    explain_refusal,
-    flat_batch,
-    pack_settings,
-    read_targets,
-)
-from .result import IKResult
+from .branch_solver import solver_for
+from .choice import colliding_pairs, improve
+from .distant import search_open_rows, solve_distant, take_nearest_branch
+from .options import DEFAULTS, NO_SEED, Locked, Options, explain_refusal, flat_batch, read_targets
+from .result import IKResult, Rows, row_dtype
 
 if TYPE_CHECKING:
     from ..collision import CollisionModel
@@ -64,72 +56,83 @@ def solve_ik(
     - `prefer`: "nearest" the seed, the best "manipulability", or furthest from the "limits".
     - `timeout`: seconds for the whole call, after which the search stops.
     - `collisions`: a model in which the answer must be clear by `collision_margin` metres.
+      After `COLLISION`, the result's `pair` names the bodies at fault.
     """
-    settings = DEFAULTS
-    if position_only or not (
-        frame is free_roll is tolerance is locked is max_joint_change is timeout is None
-    ):
-        task = (frame, position_only, free_roll, tolerance, locked)
-        settings = pack_settings(arm, seed is not None, *task, max_joint_change, timeout)
-    choice = None
-    if collisions is not None or prefer != "nearest":
-        choice = Choice(arm, settings, frame, prefer, collisions, collision_margin)
+    options = None  # One target with no options is the urgent case.
+    task = frame is free_roll is tolerance is locked is max_joint_change is timeout is None
+    if position_only or not task or collisions is not None or prefer != "nearest":
+        options = Options(
+            arm,
+            seed is not None,
+            frame,
+            position_only,
+            free_roll,
+            tolerance,
+            locked,
+            max_joint_change,
+            prefer,
+            timeout,
+            collisions,
+            collision_margin,
+        )
     try:
         target = ascontiguousarray(T_base_tip, FLOAT)
         state = NO_SEED if seed is None else ascontiguousarray(seed, FLOAT)
     except (TypeError, ValueError, OverflowError):
         pass
-    else:  # One target is the urgent case. The kernels check it.
-        if target.ndim == 2 and state.ndim == 1:
-            row = empty(arm.dof + ROW_EXTRA)
-            if seed is None:
-                unsolved = search.call(arm.packed, settings, target, state, row)
-            elif len(state):
-                unsolved = solve_locally.call(arm.packed, settings, target, state, row, FROM_SEED)
-                if unsolved > 0:
-                    solve_distant(arm, settings, frame, target, state, row)
+    else:  # The kernels check the rest.
+        if target.ndim == 2 and state.ndim == 1 and (seed is None or len(state)):
+            rows = empty(1, row_dtype(arm.dof))
+            if options is not None:
+                if _solve(options, target, state, rows):
+                    return IKResult(row := rows[0, ...], colliding_pairs(options, row))
+            elif seed is None:
+                if search.call(arm.packed, DEFAULTS, target, state, rows) >= 0:
+                    return IKResult(rows[0, ...])
             else:
-                unsolved = -1
-            if unsolved >= 0:
-                if choice:
-                    choice.improve(target[None], state, row[None])
-                return IKResult(row)
+                unsolved = solve_locally.call(arm.packed, DEFAULTS, target, state, rows, FROM_SEED)
+                if unsolved > 0 and not (
+                    arm.dof <= 6
+                    and (solver := solver_for(arm)).lists_all
+                    and take_nearest_branch(solver, DEFAULTS, target, state, rows)
+                ):
+                    search_open_rows(Options(arm), target, state, rows)
+                if unsolved >= 0:
+                    return IKResult(rows[0, ...])
     targets = read_targets("T_base_tip", T_base_tip, position_only)
     seeds = NO_SEED if seed is None else joint_vectors(arm, "seed", seed)
-    return IKResult(solve_batch(arm, settings, frame, choice, targets, seeds))
+    return solve_batch(options or Options(arm), targets, seeds)
 
 
-def solve_batch(
-    arm: Arm,
-    settings: Array,
-    frame: str | None,
-    choice: Choice | None,
-    targets: Array,
-    seeds: Array,
-) -> Array:
+def _solve(options: Options, targets: Array, seeds: Array, rows: Rows) -> bool:
+    """The arrays are flat, as kernels take them. False if the input is bad."""
+    model, settings = options.arm.packed, options.settings
+    if seeds is NO_SEED:
+        unsolved = search.call(model, settings, targets, seeds, rows)
+    elif (unsolved := solve_locally.call(model, settings, targets, seeds, rows, FROM_SEED)) > 0:
+        solve_distant(options, targets, seeds, rows)
+    if unsolved >= 0 and (options.collisions or options.prefer != "nearest"):
+        improve(options, targets, seeds, rows)
+    return unsolved >= 0
+
+
+def solve_batch(options: Options, targets: Array, seeds: Array) -> IKResult:
     """The general case, which also explains bad input."""
+    arm = options.arm
     leading = batch_shape({"T_base_tip": targets.shape[:-2], "seed": seeds.shape[:-1]})
-    count = math.prod(leading)
-    rows = empty((count, arm.dof + ROW_EXTRA))
+    rows = empty(math.prod(leading), row_dtype(arm.dof))
     all_targets = flat_batch(targets, leading, (4, 4))
     all_seeds = seeds if seeds.ndim == 1 else flat_batch(seeds, leading, (arm.dof,))
 
     def solve(start: int, stop: int) -> bool:
         for first in range(start, stop, _CHUNK):
             part = slice(first, min(first + _CHUNK, stop))
-            T = ascontiguousarray(all_targets[part])
-            states = seeds if seeds.ndim == 1 else ascontiguousarray(all_seeds[part])
-            flat = (T.reshape(-1, 4), states.reshape(-1), rows[part].reshape(-1))
-            if states is NO_SEED:
-                unsolved = search.call(arm.packed, settings, *flat)
-            elif (unsolved := solve_locally.call(arm.packed, settings, *flat, FROM_SEED)) > 0:
-                solve_distant(arm, settings, frame, *flat)
-            if unsolved < 0:
+            T = ascontiguousarray(all_targets[part]).reshape(-1, 4)
+            states = seeds if seeds.ndim == 1 else ascontiguousarray(all_seeds[part]).reshape(-1)
+            if not _solve(options, T, states, rows[part]):
                 return False
-            if choice:
-                choice.improve(T, states, rows[part])
         return True
 
-    if not all(split(solve, count, _GRAIN)):
+    if not all(split(solve, len(rows), _GRAIN)):
         raise explain_refusal("T_base_tip", targets, seeds)
-    return rows.reshape(*leading, arm.dof + ROW_EXTRA)
+    return IKResult(rows.reshape(leading), colliding_pairs(options, rows.reshape(leading)))

@@ -5,46 +5,43 @@ from typing import Any
 
 import numpy as np
 
-from .._kernels.ik.rows import SPARE
 from ..arrays import Array
 from ..joint_space import joint_units, sampling_range
 from ..kinematics import jacobian
 from ..model import Arm
 from ..singularity import singular_values
-from .options import LOCKS, SLACK
+from .options import Options
 
 _WEAK = 2e-3  # a direction that is this weak everywhere comes from a rounded angle
 _ranks: "weakref.WeakKeyDictionary[Arm, dict[Any, int]]" = weakref.WeakKeyDictionary()
 
 
-def task_singular_values(arm: Arm, settings: Array, frame: str | None, q: Array) -> Array:
+def task_singular_values(options: Options, q: Array) -> Array:
     """Dimensionless, for a batch, without the directions that the arm lacks in every state."""
-    rank = _rank(arm, settings, frame)
-    return _values(arm, settings, frame, q)[:, :rank] if rank else np.ones((len(q), 1))
+    rank = _rank(options)
+    return _values(options, q)[:, :rank] if rank else np.ones((len(q), 1))
 
 
-def with_true_spare(arm: Arm, settings: Array, frame: str | None) -> Array:
-    """`settings`, corrected for an arm such as a planar one, which meets some axes for free."""
-    if arm.dof > settings.item(SPARE):
-        return settings
-    needed = _rank(arm, settings, frame) + arm.dof - np.isnan(settings[LOCKS][: arm.dof]).sum()
-    if arm.dof > needed:
-        settings = settings.copy()
-        settings[SPARE] = needed
-    return settings
+def true_constraints(options: Options) -> int:
+    """`Settings.constraints`, less the axes that an arm such as a planar one meets for free."""
+    if options.arm.dof > options.settings.constraints:
+        return options.settings.constraints
+    return _rank(options) + options.arm.dof - int(options.free_joints.sum())
 
 
-def _rank(arm: Arm, settings: Array, frame: str | None) -> int:
-    key = frame, np.isfinite(settings[SLACK]).tobytes(), np.isnan(settings[LOCKS]).tobytes()
+def _rank(options: Options) -> int:
+    arm, axes = options.arm, np.isfinite(options.settings.slack[:])
+    key = options.frame, axes.tobytes(), options.free_joints.tobytes()
     known = _ranks.setdefault(arm, {})
     if key not in known:
         states = np.random.default_rng(0).uniform(*sampling_range(arm), (16, arm.dof))
-        known[key] = int((_values(arm, settings, frame, states).max(0) > _WEAK).sum())
+        known[key] = int((_values(options, states).max(0) > _WEAK).sum())
     return known[key]
 
 
-def _values(arm: Arm, settings: Array, frame: str | None, q: Array) -> Array:
-    axes, joints = np.isfinite(settings[SLACK]), np.isnan(settings[LOCKS][: arm.dof])
+def _values(options: Options, q: Array) -> Array:
+    arm, frame = options.arm, options.frame
+    axes, joints = np.isfinite(options.settings.slack[:]), options.free_joints
     if axes.all() and joints.all():
         return singular_values(arm, q, frame, dimensionless=True)
     if not (axes.any() and joints.any()):

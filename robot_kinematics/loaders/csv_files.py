@@ -10,7 +10,7 @@ from typing import TextIO
 
 import numpy as np
 
-from .._kernels.layout import LARGEST
+from .._kernels.tolerances import LARGEST
 from ..arrays import Array
 from ..errors import KinematicsError
 from .files import PathLike, unreadable

@@ -6,12 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from .._kernels import layout
 from ..arrays import Array
 from ..errors import KinematicsError
 from ..model import Arm, Joint, Mimic
 from ..model.masses import body_inertia
-from ..model.packing import body_records, frame_placement, unpacked_transform
+from ..model.packing import frame_placement, unpacked_transform
 from ..spatial import invert, z_onto
 from .dh_table import DHRow, DHTable, check_convention
 
@@ -28,17 +27,16 @@ def to_dh(arm: Arm, convention: str | None = None) -> DHTable:
     outside the arm, get Hayati's `beta`. Whatever a body carries is merged into its inertia.
     """
     convention = check_convention(convention)
-    bodies = body_records(arm.packed)
-    count = int(arm.packed[layout.CHAIN])
-    if bodies[count:, layout.MASS].any():
+    inertias, count = arm.inertial_parameters, arm.packed.chain_count
+    if inertias[count:, 0].any():
         logging.getLogger("robot_kinematics").warning(
             "a DH table is one chain: it leaves out the %.3g kg that mimic joints move beside it",
-            bodies[count:, layout.MASS].sum(),
+            inertias[count:, 0].sum(),
         )
     joints, offsets = _joints(arm, arm.body_joints[:count])
     T, poses = np.eye(4), []
-    for joint, body, offset in zip(joints, bodies, offsets):
-        origin = unpacked_transform(body[layout.PLACEMENT :])
+    for joint, body, offset in zip(joints, arm.packed.bodies[:], offsets):
+        origin = unpacked_transform(body.placement)
         T = T @ Joint("", joint.kind, "", "", origin).pose(offset)
         poses.append(T)
     T_base_tip = T @ frame_placement(arm.packed, arm.tip_record)[1]
@@ -52,7 +50,7 @@ def to_dh(arm: Arm, convention: str | None = None) -> DHTable:
         else:
             row = _to_tip(joint, invert(frame) @ T_base_tip)
         frame = frame @ row.along_axis() @ row.between_axes()
-        inertia = body_inertia(bodies[i, layout.MASS :])
+        inertia = body_inertia(inertias[i])
         rows.append(replace(row, inertia=inertia and inertia.moved(invert(frame) @ poses[i])))
     mount = arm.description.pose(arm.base, arm.description.root, arm.held)
     level = np.allclose(mount, np.eye(4), rtol=0, atol=_NOISE)

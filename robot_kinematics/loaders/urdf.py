@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from .._kernels.layout import LARGEST
+from .._kernels.tolerances import LARGEST
 from ..arrays import Array
 from ..errors import KinematicsError, unknown_name
 from ..model import Description, Inertia, Joint, Link, Mimic, Shape

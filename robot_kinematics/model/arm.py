@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._kernels import layout
+from .._kernels.rigid.model import BASE_AXES, MAX_DOF, Model
+from .._kernels.tolerances import LARGEST
 from ..arrays import Array, as_floats, checked, frozen, positive
 from ..errors import KinematicsError, unknown_name
 from ..spatial import check_transform, transform
 from .chains import chain_joints, evident_base, evident_tip
 from .description import Description, Joint, Link, unused_name
 from .masses import payload_inertia, with_body_inertias
-from .packing import body_records, pack
+from .packing import pack
 
-MAX_DOF = 64
 EARTH = (0.0, 0.0, -9.81)
 LIMITS = ("lower", "upper", "max_velocity", "max_acceleration", "max_jerk", "max_effort")
 
@@ -52,10 +52,11 @@ class Arm:
     gravity_in_base: Array
     moving_mass: float  #: the mass of all that the joints move
     length: float  #: the stretched length from the first joint to the tip: the scale of thresholds
-    packed: Array  #: the model as kernels read it
+    packed: Model  #: the model as kernels read it
     body_joints: tuple[Joint, ...]  #: every joint that moves with the chain
-    frame_records: dict[str | None, int]  #: each frame's record in `packed`; None is the tip
+    frame_records: dict[str | None, int]  #: each frame's place in `packed.frames`; None is the tip
     tip_record: int
+    _inertias: Array
 
     def __init__(
         self,
@@ -79,12 +80,10 @@ class Arm:
             _check_limits(joint)
         positions = _held_positions(description, names, held or {})
         gravity = frozen(checked("gravity", gravity, (3,)))
-        packed, frames, bodies = pack(description, base, tip, chain, names, positions, gravity)
-        continuous = np.array(
-            [j.kind != "prismatic" and -j.lower == j.upper == math.inf for j in joints]
+        packed, frames, bodies, inertias = pack(
+            description, base, tip, chain, names, positions, gravity
         )
-        packed.flags.writeable = continuous.flags.writeable = False
-        masses = body_records(packed)[:, layout.MASS]
+        continuous = [j.kind != "prismatic" and -j.lower == j.upper == math.inf for j in joints]
         records: dict[Any, int] = frames
         fields = dict(
             description=description,
@@ -94,17 +93,18 @@ class Arm:
             joint_names=names,
             joints=joints,
             dof=len(names),
-            continuous=continuous,
+            continuous=frozen(continuous, bool),
             frame_names=tuple(frames),
             held=MappingProxyType(positions),
             gravity=gravity,
-            gravity_in_base=packed[layout.GRAVITY : layout.GRAVITY + 3],
-            moving_mass=float(masses.sum()),
-            length=float(packed[layout.LENGTH]),
+            gravity_in_base=frozen(packed.gravity),
+            moving_mass=float(inertias[:, 0].sum()),
+            length=float(packed.length),
             packed=packed,
             body_joints=bodies,
             frame_records={None: frames[tip], **records},
             tip_record=frames[tip],
+            _inertias=inertias,
             **{limit: frozen([getattr(joint, limit) for joint in joints]) for limit in LIMITS},
         )
         for name, value in fields.items():
@@ -130,7 +130,7 @@ class Arm:
 
     def axes_record(self, frame: str | None) -> int:
         """As `frame_record`, for the axes of a result. None is the base."""
-        return layout.BASE_AXES if frame is None else self.frame_record(frame)
+        return BASE_AXES if frame is None else self.frame_record(frame)
 
     def replace(self, **changes: Any) -> "Arm":
         """A copy with another `description`, `base`, `tip`, `held` or `gravity`."""
@@ -231,7 +231,7 @@ class Arm:
         and xx, xy, xz, yy, yz, zz about the origin, in the joint's frame turned so that z is its
         axis. Flattened, this is the p of `rk.regressor`.
         """
-        return body_records(self.packed)[:, layout.MASS :].copy()
+        return self._inertias.copy()
 
     def with_inertial_parameters(self, parameters: ArrayLike) -> "Arm":
         """Replace `inertial_parameters`, and so every moving mass, payloads included."""
@@ -256,7 +256,7 @@ class Arm:
         """`per_joint`, none negative, with 0 for those joints' mimics."""
         values = self.per_joint(name, given)
         for joint, value in values.items():
-            if not 0 <= value < layout.LARGEST:
+            if not 0 <= value < LARGEST:
                 raise KinematicsError(f"{name} of {joint!r} is {value}; it must be finite and >= 0")
         drivers = self.description.drivers.items()
         return {joint: 0.0 for joint, driver in drivers if driver.joint in values} | values

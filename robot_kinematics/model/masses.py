@@ -12,6 +12,7 @@ from ..spatial import z_onto
 from .description import Description, Inertia, Joint
 
 _TENSOR = np.array([[0, 1, 2], [1, 3, 4], [2, 4, 5]])  # where xx, xy, xz, yy, yz and zz go
+_UPPER = np.triu_indices(3)
 
 
 def payload_inertia(mass: float, centre: ArrayLike, inertia: ArrayLike | None) -> Inertia:
@@ -73,4 +74,15 @@ def body_inertia(row: Array) -> Inertia | None:
         return None
     mass = float(row[0])
     c = row[1:4] / (mass or 1.0)
-    return Inertia(mass, c, row[4:][_TENSOR] - mass * (c @ c * np.eye(3) - np.outer(c, c)))
+    return Inertia(mass, c, row[4:][_TENSOR] - _point_tensor(mass, c))
+
+
+def inertial_row(inertia: Inertia) -> Array:
+    """The inverse of `body_inertia`. Such rows add up over the links of a body."""
+    tensor = inertia.tensor + _point_tensor(inertia.mass, inertia.centre)
+    return np.concatenate([[inertia.mass], inertia.mass * inertia.centre, tensor[_UPPER]])
+
+
+def _point_tensor(mass: float, c: Array) -> Array:
+    """The parallel-axis term: the tensor about the origin of a point mass at c."""
+    return mass * (c @ c * np.eye(3) - np.outer(c, c))

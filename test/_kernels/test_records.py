@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from robot_kinematics._kernels.jit.compiler import Entry, kernel
-from robot_kinematics._kernels.jit.primitives import Floats, Pointer, stack
-from robot_kinematics._kernels.jit.records import Record
+from robot_kinematics._kernels.jit.primitives import Floats, Pointer, Table, row_of, stack
+from robot_kinematics._kernels.jit.records import Record, table_dtype
 
 
 class Joint(Record):
@@ -64,6 +64,24 @@ def test_a_kernel_reads_and_changes_a_copy_alone(call, clone):
     assert chain.last is chain.joints[1] and chain.last.wraps is False
     assert chain.last.line == (-2.0, (9.0, 7.0, 4.0))
     assert repr(original) == repr(example())
+
+
+class Reading(Record):
+    count: int
+    values: Annotated[Pointer[float], 8]
+
+
+def add_up(readings: Table[Reading]) -> None:
+    for index in range(len(readings)):
+        reading = row_of(readings, index)
+        reading.values[1] += reading.count * reading.values[0]
+
+
+@pytest.mark.parametrize("call", [Entry(add_up).call, add_up], ids=["entry", "plain"])
+def test_a_kernel_changes_the_rows_of_a_table(call):
+    table = np.array([(1, (2, 3)), (4, (5, 6)), (7, (8, 9))], table_dtype(Reading, last=2))
+    call(table[::2])
+    assert table["values"].tolist() == [[2, 5], [5, 6], [8, 65]]
 
 
 def test_a_misspelt_field_is_refused():

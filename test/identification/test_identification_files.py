@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support.arms import random_states
+from support.arms import every_number, random_states
 from support.recordings import (
     CENTRE,
     MASS,
@@ -84,7 +84,9 @@ def test_a_saved_fit_loads_as_the_same_arm(fit, tmp_path):
     result = rk.identify(UR, STILL, fit)
     result.save(tmp_path / "fit.yaml")
     again = rk.load_identified(UR, tmp_path / "fit.yaml")
-    np.testing.assert_allclose(again.packed, result.arm.packed, atol=1e-12)
+    np.testing.assert_allclose(
+        every_number(again.packed), every_number(result.arm.packed), atol=1e-12
+    )
 
 
 def test_version_1_stays_readable():

@@ -335,7 +335,7 @@ def test_the_cache_lets_an_arm_go():
 def test_eigenvalues_agree_with_lapack():
     H = np.random.default_rng(0).normal(size=(12, 12))
     real, imaginary = np.empty((2, 12))
-    assert eigenvalues._by_qr(H.ravel().copy(), 12, real, imaginary)
+    assert eigenvalues.eigenvalues(H.ravel().copy(), 12, real, imaginary)
     expected = np.sort_complex(np.linalg.eigvals(H))
     np.testing.assert_allclose(np.sort_complex(real + 1j * imaginary), expected, atol=1e-10)
 

@@ -41,6 +41,23 @@ def test_a_target_that_has_a_clear_state_gets_one(name):
         assert hits.any()  # Some answers had to change.
 
 
+def test_names_the_pair_at_fault(shapes):
+    blocked = shapes.with_obstacles(box_at(HOME[:3, 3]))
+    one = rk.solve_ik(UR, HOME, Q, collisions=blocked)
+    assert "crate" in one.pair and one.pair in blocked.nearest(one.q, 0.0).names
+    assert rk.solve_ik(UR, HOME, Q, collisions=shapes).pair is rk.solve_ik(UR, HOME, Q).pair is None
+    targets = [[HOME, rk.forward_kinematics(UR, Q + 1.0)], [rk.transform((3, 0, 0)), HOME]]
+    batch = rk.solve_ik(UR, targets, Q, collisions=blocked)
+    assert batch.pair.tolist() == [[one.pair, None], [None, one.pair]]
+    assert batch[1, 1].pair == batch[..., 0][0].pair == one.pair and batch[0][1].pair is None
+
+
+def test_names_the_pair_inside_the_margin(shapes):
+    near = shapes.with_obstacles(box_at(HOME[:3, 3] + 0.08 * HOME[:3, 2]))
+    assert rk.solve_ik(UR, HOME, Q, collisions=near).success
+    assert "crate" in rk.solve_ik(UR, HOME, Q, collisions=near, collision_margin=0.06).pair
+
+
 def test_says_when_a_collision_is_the_cause(shapes):
     blocked = shapes.with_obstacles(box_at(HOME[:3, 3]))
     assert rk.solve_ik(UR, HOME, Q, collisions=blocked).status is IKStatus.COLLISION

@@ -6,7 +6,15 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.transform import Rotation
-from support.arms import INDEX, SHARED, each_shared, random_states, shared_arm, shared_path
+from support.arms import (
+    INDEX,
+    SHARED,
+    each_shared,
+    every_number,
+    random_states,
+    shared_arm,
+    shared_path,
+)
 
 import robot_kinematics as rk
 from robot_kinematics.loaders.yaml_files import read_yaml
@@ -128,7 +136,7 @@ def test_built_in_arms_agree_with_their_makers_urdfs(name):
 def test_a_written_urdf_reads_back(name):
     arm = shared_arm(name).with_frame("<a & 'b'>", xyz=(0, 0.1, 0), rpy=(1, np.pi / 2, 2), tip=True)
     again = rk.load(rk.to_urdf(arm), arm.base, arm.tip)
-    assert_allclose(again.packed, arm.packed, atol=1e-12)
+    assert_allclose(every_number(again.packed), every_number(arm.packed), atol=1e-12)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

@@ -10,6 +10,7 @@ import pytest
 
 import robot_kinematics as rk
 from robot_kinematics._kernels.jit.compiler import COMPILED
+from robot_kinematics._kernels.jit.records import Record
 
 SHARED = Path(__file__).resolve().parents[3] / "shared" / "arms"
 INDEX = {}
@@ -48,6 +49,17 @@ def reference(name):
     """Each quantity of the arm's reference samples, stacked."""
     samples = json.loads((SHARED / f"{name}.reference.json").read_text())["samples"]
     return {key: np.array([sample[key] for sample in samples]) for key in samples[0]}
+
+
+def every_number(value):
+    """All that a record holds, such as `arm.packed`, as one flat list."""
+    if isinstance(value, Record):
+        value = tuple(value.__getstate__().values())
+    return (
+        [x for part in value for x in every_number(part)]
+        if isinstance(value, tuple)
+        else [float(value)]
+    )
 
 
 def random_states(arm, count, seed=0):

@@ -7,26 +7,48 @@ Z5 keeps its own axis, a point p with a direction l. That line can be reached fr
 Fourteen functions of a line are linear in each joint's `Motion`, so three samples a joint fix them.
 The right side has eight unknown terms; removing those leaves six equations in joints 2, 3 and 4,
 which `resultant` solves. The eight terms then give joints 0 and 1, and the loop gives joint 5.
+Raghavan and Roth, "Inverse kinematics of the general 6R manipulator and related linkages" (1993).
 """
 
 import math
 
 from ..jit.compiler import COMPILED, inline, kernel
-from ..jit.primitives import Pointer, Real, at, if_less, rint, splat, stack
-from ..layout import DOF
+from ..jit.lanes import WIDTH, read_lane
+from ..jit.primitives import (
+    Pointer,
+    Real,
+    Reals,
+    Transform,
+    Vector,
+    as_lanes,
+    at,
+    if_less,
+    rint,
+    splat,
+    stack,
+)
+from ..linalg.arrays import copy
 from ..linalg.eigenvalues import row_reduce
-from ..linalg.vectors import Transform, Vector, add_scaled, cross, dot, rotate, scale, store_vector
+from ..linalg.vectors import (
+    add_scaled,
+    cross,
+    dot,
+    inverse,
+    rotate,
+    scale,
+    store_vector,
+    transform_point,
+)
+from ..rigid.model import Model
 from .circle_roots import circle_roots
 from .loops import (
-    SLIDES,
-    WIDTH,
+    Joints,
+    Links,
+    Loop,
     Motion,
-    carry,
     close_loop,
-    inverse,
     move_point,
     position_of,
-    reals,
     set_joint,
     through,
     unit,
@@ -71,11 +93,11 @@ def _moved(line: Line, motion: Motion, slides: bool, sense: float) -> Line:
 
 @inline
 def _carried(T: Transform, line: Line) -> Line:
-    return rotate(T, line[0]), carry(T, line[1])
+    return rotate(T, line[0]), transform_point(T, line[1])
 
 
 @kernel
-def _line_terms(line: Line, terms: Pointer) -> None:
+def _line_terms(line: Line, terms: Reals) -> None:
     """The fourteen functions."""
     l, p = line
     store_vector(terms, 0, l)
@@ -86,28 +108,28 @@ def _line_terms(line: Line, terms: Pointer) -> None:
 
 
 @kernel
-def _right_terms(A: Pointer, slides: Pointer, number: Real, terms: Pointer) -> None:
+def _right_terms(A: Links, joints: Joints, number: Real, terms: Reals) -> None:
     line = inverse(A[5])[2:]
     for k in range(2):
-        motion, _ = _motion(_sample(number, 1.0 if k else 3.0), slides[k] > 0)
-        line = _carried(inverse(A[k]), _moved(line, motion, slides[k] > 0, -1.0))
+        motion, _ = _motion(_sample(number, 1.0 if k else 3.0), joints[k].slides)
+        line = _carried(inverse(A[k]), _moved(line, motion, joints[k].slides, -1.0))
     _line_terms(line, terms)
 
 
 @kernel
-def _left_terms(A: Pointer, slides: Pointer, number: Real, terms: Pointer) -> Real:
+def _left_terms(A: Links, joints: Joints, number: Real, terms: Reals) -> Real:
     """Returns their weight."""
     line, weight, stride = A[4][2:], splat(1.0, number), 1.0
     for k in range(4, 1, -1):
-        motion, own = _motion(_sample(number, stride), slides[k] > 0)
-        line = _moved(_carried(A[k], line) if k < 4 else line, motion, slides[k] > 0, 1.0)
+        motion, own = _motion(_sample(number, stride), joints[k].slides)
+        line = _moved(_carried(A[k], line) if k < 4 else line, motion, joints[k].slides, 1.0)
         weight, stride = weight * own, 3.0 * stride
     _line_terms(line, terms)
     return weight
 
 
 @kernel
-def _equations(A: Pointer, slides: Pointer, M: Pointer) -> bool:
+def _equations(A: Links, joints: Joints, M: Reals) -> bool:
     """Set 14 rows of functions of joints 2, 3 and 4, from column `_RIGHT` on.
 
     The right side is its sample 0 plus a share of each other sample's offset from that. The first
@@ -117,17 +139,17 @@ def _equations(A: Pointer, slides: Pointer, M: Pointer) -> bool:
     numbers = stack(0.0, WIDTH)
     for lane in range(WIDTH):
         numbers[lane] = lane
-    lanes = reals(numbers)[0]
+    lanes = as_lanes(numbers)[0]
     origin, terms = stack(lanes, 14), stack(lanes, 14)
-    _right_terms(A, slides, splat(0.0, lanes), origin)
+    _right_terms(A, joints, splat(0.0, lanes), origin)
     for first in range(0, ROW, WIDTH):
         weight = splat(1.0, lanes)
         if first < _RIGHT:
-            _right_terms(A, slides, lanes + (first + 1), terms)
+            _right_terms(A, joints, lanes + (first + 1), terms)
         else:
-            weight = _left_terms(A, slides, lanes + (first - _RIGHT), terms)
+            weight = _left_terms(A, joints, lanes + (first - _RIGHT), terms)
         for i in range(14):
-            reals(at(M, i * ROW + first))[0] = (terms[i] - origin[i]) * weight
+            as_lanes(at(M, i * ROW + first))[0] = (terms[i] - origin[i]) * weight
     if not row_reduce(M, 14, ROW, _RIGHT) > 0.0:
         return False
     for row in range(_RIGHT, 14):  # (1 + t^2) f = f(0) + (2 f(1) - f(0) - f(inf)) t + f(inf) t^2
@@ -150,19 +172,19 @@ def _sample_shares(angle: Motion) -> Vector:
 
 
 @kernel
-def _shares(M: Pointer, angles: Pointer, shares: Pointer) -> None:
+def _shares(M: Reals, angles: Pointer[Motion], shares: Reals) -> None:
     """Evaluate the first eight rows."""
     a, b, c = _sample_shares(angles[0]), _sample_shares(angles[1]), _sample_shares(angles[2])
     for row in range(_RIGHT):
         total = splat(0.0, a[0])
         for i in range(3):
             P = at(M, row * ROW + _RIGHT + 9 * i)
-            inner = (
+            parts = (
                 dot((P[0], P[1], P[2]), c),
                 dot((P[3], P[4], P[5]), c),
                 dot((P[6], P[7], P[8]), c),
             )
-            total = total + a[i] * dot(inner, b)
+            total += a[i] * dot(parts, b)
         shares[row] = total
 
 
@@ -177,7 +199,7 @@ def _blended(second: Real, third: Real, slides: bool) -> Motion:
 
 
 @kernel
-def _positions(A: Pointer, slides: Pointer, M: Pointer, angle: Motion, x: Pointer) -> Real:
+def _positions(A: Links, joints: Joints, M: Reals, angle: Motion, x: Reals) -> Real:
     """Set all six joints, given joint 2's angle. Returns by how much the loop fails to close."""
     angles, m, s = stack(angle, 3), stack(angle, 6), stack(angle[0], _RIGHT)
     angles[0] = angle
@@ -185,69 +207,73 @@ def _positions(A: Pointer, slides: Pointer, M: Pointer, angle: Motion, x: Pointe
     _shares(M, angles, s)
     weight = splat(1.0, angle[0])
     for k in range(2, 5):
-        m[k], own = _motion(angles[k - 2], slides[k] > 0)
-        weight = weight * own
+        m[k], own = _motion(angles[k - 2], joints[k].slides)
+        weight *= own
     per = 1.0 / weight
-    m[0] = _blended((s[2] + s[3] + s[4]) * per, (s[5] + s[6] + s[7]) * per, slides[0] > 0)
-    m[1] = _blended((s[0] + s[3] + s[6]) * per, (s[1] + s[4] + s[7]) * per, slides[1] > 0)
+    m[0] = _blended((s[2] + s[3] + s[4]) * per, (s[5] + s[6] + s[7]) * per, joints[0].slides)
+    m[1] = _blended((s[0] + s[3] + s[6]) * per, (s[1] + s[4] + s[7]) * per, joints[1].slides)
     last = A[5]  # ends as Z5^-1
     for k in range(5):
-        last = through(last, m[k], slides[k] > 0, A[k])
+        last = through(last, m[k], joints[k].slides, A[k])
     m[5] = unit(last[0][0], last[1][0])
     for k in range(6):
-        x[k] = position_of(m[k], slides[k] > 0)
+        x[k] = position_of(m[k], joints[k].slides)
     gap = add_scaled(last[3], last[2], 1.0)
     return abs(gap[0]) + abs(gap[1]) + abs(gap[2] - 1.0)
 
 
+@inline
+def _is_sound(miss: float, size: float, off: float, by_eigenvalues: bool) -> bool:
+    """Whether a root that is `off` the real line, and misses closing the loop, can be trusted."""
+    if by_eigenvalues and off:
+        return abs(off) > _DOUBLE
+    return miss < (1e-3 if by_eigenvalues else 1e-5) * size
+
+
+@inline
+def _write_state(model: Model, joints: Joints, positions: Reals, home: Reals, q: Reals) -> None:
+    copy(q, home, model.dof)
+    for k in range(6):
+        set_joint(model, joints[k], positions[k], q)
+
+
 @kernel
 def eliminate(
-    model: Pointer, loop: Pointer, target: Transform, home: Pointer, states: Pointer
+    model: Model, loop: Loop, target: Transform, home: Reals, states: Reals
 ) -> tuple[int, float]:
-    """Write up to `MOST` states to polish. Returns their count and a health from 0 to 1.
+    """Write up to `MOST` states to polish. Returns their count and a conditioning from 0 to 1.
 
-    Health is 1 where the roots stand clearly apart. It is near 0 where the loop degenerates for
-    this target, a state does not close it, or two roots nearly meet.
+    That is 1 where the roots stand clearly apart. It is near 0 where the loop degenerates for this
+    target, a state does not close it, or two roots nearly meet.
     """
-    dof = int(model[DOF])
-    M, block = stack(0.0, 14 * ROW), stack(0.0, 7 * WIDTH)
+    M, block, own = stack(0.0, 14 * ROW), stack(0.0, 7 * WIDTH), stack(0.0, 7)
     cosines, sines, offs = stack(0.0, MOST), stack(0.0, MOST), stack(0.0, MOST)
-    x, P = reals(block), at(M, _RIGHT * ROW + _RIGHT)
+    x, P = as_lanes(block), at(M, _RIGHT * ROW + _RIGHT)
     goal = splat(target, x[0])
-    A, joints, slides = stack(goal, 6), stack(0, 6), stack(0, 6)
+    A, joints = stack(goal, 6), stack(loop.elements[0], 6)
     close_loop(model, loop, goal, home, A, joints)
-    for k in range(6):
-        slides[k] = int(loop[joints[k] + SLIDES])
-    if not _equations(A, slides, M):
+    if not _equations(A, joints, M):
         return 0, 0.0
-    count, health = 0, 0.0
+    count, conditioning = 0, 0.0
     for attempt in range(0 if COMPILED else 1, 2):  # Eigenvalues are sure, but take far longer.
         if attempt:
-            roots, health = eigen_roots(P, cosines, sines, offs)
+            roots, conditioning = eigen_roots(P, cosines, sines, offs)
         else:
             roots = circle_roots(P, cosines, sines)
-            health = 1.0 if roots >= 0 else 0.0
+            conditioning = 1.0 if roots >= 0 else 0.0
         count = 0
-        for first in range(0, roots, WIDTH):
-            angle = reals(at(cosines, first))[0], reals(at(sines, first))[0]
-            x[6] = _positions(A, slides, M, angle, x)
-            for lane in range(min(WIDTH, roots - first)):
-                size, miss, off = 0.0, block[6 * WIDTH + lane], offs[first + lane]
-                for k in range(6):
-                    size += abs(block[k * WIDTH + lane])
-                if size > _FAR:
-                    continue
-                if attempt and off:
-                    health = health if abs(off) > _DOUBLE else 0.0
-                elif not miss < (1e-3 if attempt else 1e-5) * size:
-                    health = 0.0
-                if miss < math.inf:
-                    q = at(states, count * dof)
-                    for k in range(dof):
-                        q[k] = home[k]
-                    for k in range(6):
-                        set_joint(model, at(loop, joints[k]), block[k * WIDTH + lane], q)
-                    count += 1
-        if health:
+        for i in range(roots):
+            if i % WIDTH == 0:
+                angle = as_lanes(at(cosines, i))[0], as_lanes(at(sines, i))[0]
+                x[6] = _positions(A, joints, M, angle, x)
+            read_lane(block, i % WIDTH, 7, own)
+            size = abs(own[0]) + abs(own[1]) + abs(own[2]) + abs(own[3]) + abs(own[4]) + abs(own[5])
+            if size > _FAR:
+                continue
+            conditioning *= _is_sound(own[6], size, offs[i], attempt > 0)
+            if own[6] < math.inf:
+                _write_state(model, joints, own, home, at(states, count * model.dof))
+                count += 1
+        if conditioning:
             break
-    return count, health
+    return count, conditioning

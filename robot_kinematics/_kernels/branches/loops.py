@@ -2,43 +2,16 @@
 
 Zk turns about z or slides along it, and Ak is rigid. The loop may start at any joint and run either
 way, so one solver serves every arrangement of a geometry. The target, and any joint that is held,
-become part of an Ak. Lengths are in arm lengths. `ik.loops` writes what is read here:
-
-    plan: header | 1 for each variable that is held | loops | starts for the search
-    loop: its size in numbers | elements, of which the first is a joint that is free
+become part of an Ak. Lengths are in arm lengths. `ik.loops` makes these records.
 """
 
-import math
-
-from ..jit.compiler import COMPILED, inline, kernel
-from ..jit.primitives import LANES, Pointer, Real, as_lanes, at, if_less, splat, sqrt
-from ..layout import LENGTH
-from ..linalg.vectors import (
-    Transform,
-    Vector,
-    add,
-    add_scaled,
-    compose,
-    load_transform,
-    rotate,
-    scale,
-    sincos,
-    turn,
-    unrotate,
-)
-
-# A plan's header.
-FRAME = 0
-POSITION_ONLY = 1
-FAMILY = 2  # of the closed form, if there is one
-MARGIN = 3  # nearer than this to a singularity, the closed form may miss a branch
-MADE_UP = 4  # 1 if the closed form's loop has joints that the arm lacks
-CLOSED_LOOP = 5  # offset of the closed form's loop
-LOOPS = 6  # offset of the first loop for elimination
-LOOP_COUNT = 7
-STARTS = 8  # offset of the search's starts
-START_COUNT = 9
-HELD = 10
+from ..ik.problem import Settings
+from ..jit.compiler import inline, kernel
+from ..jit.primitives import Pointer, Real, Reals, Transform, Vector, splat, sqrt
+from ..jit.records import Record
+from ..linalg.trigonometry import angle_of, sincos
+from ..linalg.vectors import add_scaled, compose, inverse, scale, spin, turn
+from ..rigid.model import Model
 
 LEAST_MARGIN = 1e-8  # that of exact geometry, which covers rounding and singular solutions
 
@@ -48,42 +21,45 @@ WRIST_AND_01 = 1  # axes 3, 4 and 5 meet; 0 and 1 are coplanar
 WRIST_AND_12 = 2  # axes 3, 4 and 5 meet; 1 and 2 are coplanar
 PARALLEL = 3  # axes 1, 2 and 3 are parallel; 4 and 5 are coplanar
 
-# An element of a loop.
-KIND = 0
-VARIABLE = 1  # -1 for a joint that was made up to bring the count to six
-SIGN = 2  # -1 if the loop runs from tip to base
-SLIDES = 3
-NEXT = 4  # the transform to the next element
-ELEMENT_SIZE = 16
-FREE_JOINT, HELD_JOINT, TARGET = 0, 1, 2
-
-#: How many states one `Real` holds. A block is `WIDTH` states, with state i's joint k at
-#: [k * WIDTH + i].
-WIDTH = LANES if COMPILED else 1
+FREE_JOINT, HELD_JOINT, TARGET = range(3)  # kinds of element
+VIRTUAL = -1  # the variable of a joint that only brings the count to six
 
 #: A joint's position as what its motion is linear in: (cos, sin), or (d, d^2) for a slider.
 Motion = tuple[Real, Real]
 
-_ATAN = tuple((-1) ** k / (2 * k + 1) for k in range(9, -1, -1))
+
+class Element(Record):
+    kind: int
+    variable: int
+    slides: bool
+    sign: float  # -1 if the loop runs from tip to base
+    link: Transform  # to the next element
 
 
-@inline
-def reals(block: Pointer) -> Pointer:
-    """A block as one `Real` for each joint."""
-    return as_lanes(block) if COMPILED else block
+Links = Pointer[Transform]
+Joints = Pointer[Element]
 
 
-@inline
-def inverse(T: Transform) -> Transform:
-    x, y, z, origin = T
-    back = scale(unrotate(T, origin), -1.0)
-    return (x[0], y[0], z[0]), (x[1], y[1], z[1]), (x[2], y[2], z[2]), back
+class Loop(Record):
+    count: int
+    elements: Pointer[Element]  # of which the first is a free joint
 
 
-@inline
-def carry(T: Transform, point: Vector) -> Vector:
-    """T applied to a point."""
-    return add(rotate(T, point), T[3])
+class Plan(Record):
+    """How to find every solution for one frame of one arm."""
+
+    model: Model
+    settings: Settings  # the frame, and whether its orientation is free
+    position_only: bool
+    held: Pointer[bool]  # for each variable, whether it stays at the seed
+    family: int  # of the closed form, if there is one
+    closed_loop: Loop
+    margin: float  # nearer than this to a singularity, the closed form may miss a branch
+    padded: bool  # whether `closed_loop` has virtual joints
+    loop_count: int
+    loops: Pointer[Loop]  # for elimination, the best first
+    start_count: int
+    starts: Reals  # states for the search, one after another
 
 
 @inline
@@ -94,18 +70,7 @@ def motion_of(position: Real, slides: bool) -> Motion:
 
 @inline
 def position_of(motion: Motion, slides: bool) -> Real:
-    """The inverse of `motion_of`, with no library call: a series in tan(angle / 8)."""
-    cos, sin = motion
-    if slides:
-        return cos
-    t = sin / (1.0 + abs(cos))
-    t = t / (1.0 + sqrt(1.0 + t * t))
-    t = t / (1.0 + sqrt(1.0 + t * t))
-    series = splat(0.0, t)
-    for coefficient in _ATAN:
-        series = series * (t * t) + coefficient
-    acute = 8.0 * t * series
-    return if_less(cos, 0.0, if_less(sin, 0.0, -math.pi, math.pi) - acute, acute)
+    return motion[0] if slides else angle_of(motion[0], motion[1])
 
 
 @inline
@@ -133,11 +98,9 @@ def unit(x: Real, y: Real) -> Motion:
 @inline
 def move_point(point: Vector, motion: Motion, slides: bool, sense: float) -> Vector:
     """Z point, or with a `sense` of -1, Z^-1 point."""
-    x, y, z = point
     if slides:
-        return x, y, z + sense * motion[0]
-    cos, sin = motion[0], sense * motion[1]
-    return cos * x - sin * y, sin * x + cos * y, z
+        return point[0], point[1], point[2] + sense * motion[0]
+    return spin(point, sense * motion[1], motion[0])
 
 
 @inline
@@ -148,31 +111,29 @@ def through(T: Transform, motion: Motion, slides: bool, link: Transform) -> Tran
 
 @kernel
 def close_loop(
-    model: Pointer, loop: Pointer, target: Transform, held: Pointer, links: Pointer, joints: Pointer
+    model: Model, loop: Loop, target: Transform, held: Reals, links: Links, joints: Joints
 ) -> None:
-    """Set links[k] to Ak, and joints[k] to the offset of Zk's element. `held` is a state."""
-    like, per_metre = target[0][0], 1.0 / model[LENGTH]
+    """Set links[k] to Ak, and joints[k] to Zk's element. `held` is a state."""
+    like, per_metre = target[0][0], 1.0 / model.length
     target = target[0], target[1], target[2], scale(target[3], per_metre)
     k = -1
-    for offset in range(1, int(loop[0]), ELEMENT_SIZE):
-        element = at(loop, offset)
-        link = splat(load_transform(element, NEXT), like)
-        if element[KIND] == FREE_JOINT:
+    for i in range(loop.count):
+        element = loop.elements[i]
+        link, slides = splat(element.link, like), element.slides
+        if element.kind == FREE_JOINT:
             k += 1
-            links[k], joints[k] = link, offset
+            links[k], joints[k] = link, element
             continue
-        if element[KIND] == TARGET:
-            T = chained(links[k], inverse(target) if element[SIGN] > 0 else target)
+        if element.kind == TARGET:
+            T = chained(links[k], inverse(target) if element.sign > 0 else target)
         else:
-            slides = element[SLIDES] > 0
-            position = held[int(element[VARIABLE])] * element[SIGN] * (per_metre if slides else 1.0)
+            position = held[element.variable] * element.sign * (per_metre if slides else 1.0)
             T = moved(links[k], splat(motion_of(position, slides), like), slides)
         links[k] = chained(T, link)
 
 
 @inline
-def set_joint(model: Pointer, element: Pointer, position: Real, q: Pointer) -> None:
+def set_joint(model: Model, joint: Element, position: Real, q: Reals) -> None:
     """Write the position of a loop's joint into the state q."""
-    if element[VARIABLE] >= 0:
-        size = model[LENGTH] if element[SLIDES] else 1.0
-        q[int(element[VARIABLE])] = position * (element[SIGN] * size)
+    if joint.variable != VIRTUAL:
+        q[joint.variable] = position * (joint.sign * (model.length if joint.slides else 1.0))

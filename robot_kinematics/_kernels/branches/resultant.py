@@ -3,14 +3,15 @@
 P[e * ROW + 9 i + 3 j + k] is equation e's coefficient of t2^i t3^j t4^k. With their multiples by
 t3, the equations make a 12 x 12 matrix M(t2), whose column 3 j + k stands for t3^j t4^k. It must
 be singular, and its null vector then holds those powers. Angles are given as (cos, sin).
+Manocha and Canny, "Efficient inverse kinematics for general 6R manipulators" (1994).
 """
 
 import math
 
 from ..jit.compiler import inline, kernel
-from ..jit.primitives import Pointer, Real, any_less, at, if_less, splat, sqrt, stack
+from ..jit.primitives import Real, Reals, Vector, any_less, at, if_less, splat, sqrt, stack
+from ..linalg.arrays import clear, least
 from ..linalg.eigenvalues import eigenvalues, row_reduce
-from ..linalg.vectors import Vector
 from .loops import Motion, unit
 
 MOST = 24  # roots
@@ -26,11 +27,11 @@ def powers(angle: Motion) -> Vector:
 
 
 @inline
-def _reflect(R: Pointer, k: int, rows: int, columns: int) -> None:
+def _reflect(R: Reals, k: int, rows: int, columns: int) -> None:
     """Householder's step on column k. What it leaves below the diagonal is to be read as 0."""
     square = R[13 * k] * R[13 * k] + 1e-60
     for i in range(k + 1, rows):
-        square = square + R[12 * i + k] * R[12 * i + k]
+        square += R[12 * i + k] * R[12 * i + k]
     norm = sqrt(square)
     norm = if_less(R[13 * k], 0.0, -norm, norm)
     head = R[13 * k] + norm
@@ -38,16 +39,16 @@ def _reflect(R: Pointer, k: int, rows: int, columns: int) -> None:
     for j in range(k + 1, columns):
         part = head * R[12 * k + j]
         for i in range(k + 1, rows):
-            part = part + R[12 * i + k] * R[12 * i + j]
-        part = part * weight
-        R[12 * k + j] = R[12 * k + j] - part * head
+            part += R[12 * i + k] * R[12 * i + j]
+        part *= weight
+        R[12 * k + j] -= part * head
         for i in range(k + 1, rows):
-            R[12 * i + j] = R[12 * i + j] - part * R[12 * i + k]
+            R[12 * i + j] -= part * R[12 * i + k]
     R[13 * k] = -norm
 
 
 @kernel
-def _triangle(P: Pointer, angle: Motion, R: Pointer) -> None:
+def _triangle(P: Reals, angle: Motion, R: Reals) -> None:
     """Set R to the triangle of M = Q R, where det Q is the same at any angle."""
     a, b, c = powers(angle)
     for e in range(6):
@@ -66,19 +67,19 @@ def _triangle(P: Pointer, angle: Motion, R: Pointer) -> None:
 
 
 @kernel
-def determinant(P: Pointer, angle: Motion) -> tuple[Real, bool]:
+def determinant(P: Reals, angle: Motion) -> tuple[Real, bool]:
     """det M times a constant, and whether M is far from singular in any lane."""
     R = stack(angle[0], 144)
     _triangle(P, angle, R)
-    product, least, most = R[0], abs(R[0]), abs(R[0])
+    product, lowest, most = R[0], abs(R[0]), abs(R[0])
     for k in range(1, 12):
         product, size = product * R[13 * k], abs(R[13 * k])
-        least, most = if_less(size, least, size, least), if_less(most, size, size, most)
-    return product, any_less(1e-4 * most, least)
+        lowest, most = least(size, lowest), if_less(most, size, size, most)
+    return product, any_less(1e-4 * most, lowest)
 
 
 @kernel
-def eigen_roots(P: Pointer, cosines: Pointer, sines: Pointer, offs: Pointer) -> tuple[int, float]:
+def eigen_roots(P: Reals, cosines: Reals, sines: Reals, offs: Reals) -> tuple[int, float]:
     """Set each angle at which M is singular, and how far it is off the real line.
 
     They are eigenvalues of a 24 x 24 matrix. Returns their count, and how far M is from being
@@ -86,43 +87,42 @@ def eigen_roots(P: Pointer, cosines: Pointer, sines: Pointer, offs: Pointer) -> 
     """
     M, H = stack(0.0, 12 * ROW), stack(0.0, MOST * MOST)
     real, imaginary = stack(0.0, MOST), stack(0.0, MOST)
-    for i in range(12 * ROW):
-        M[i] = 0.0
+    clear(M, 12 * ROW)
     for power in range(3):  # The coefficient of t2^2 comes first.
         for e in range(6):
             for j in range(9):
                 own = at(M, e * ROW + 12 * ((power + 1) % 3) + j)
                 own[0] = own[6 * ROW + 3] = P[e * ROW + 9 * power + j]
-    health, count = row_reduce(M, 12, ROW, 12), 0
+    conditioning, count = row_reduce(M, 12, ROW, 12), 0
     for i in range(12):
         for j in range(MOST):
             H[i * MOST + j] = 1.0 if j == 12 + i else 0.0
             H[(12 + i) * MOST + j] = -M[i * ROW + 12 + j]
-    if not (health > 0.0 and eigenvalues(H, MOST, real, imaginary)):
+    if not (conditioning > 0.0 and eigenvalues(H, MOST, real, imaginary)):
         return 0, 0.0
     for i in range(MOST):
         off = 2.0 * imaginary[i] / (1.0 + real[i] ** 2)
         angle = 2.0 * math.atan(real[i]) + off
         cosines[count], sines[count], offs[count] = math.cos(angle), math.sin(angle), off
         count += abs(off) < _NEARLY_REAL
-    return count, health
+    return count, conditioning
 
 
 @kernel
-def wrist_angles(P: Pointer, angle: Motion) -> tuple[Motion, Motion]:
+def wrist_angles(P: Reals, angle: Motion) -> tuple[Motion, Motion]:
     """The angles of t3 and t4, given t2's, from ratios within M's null vector."""
     R, v = stack(angle[0], 144), stack(angle[0], 12)
     _triangle(P, angle, R)
     for i in range(12):  # One step of inverse iteration: R^T R v = (1, ..., 1).
         total: Real = splat(1.0, angle[0])
         for j in range(i):
-            total = total - R[12 * j + i] * v[j]
+            total -= R[12 * j + i] * v[j]
         R[13 * i] = 1.0 / (R[13 * i] + 1e-30)
         v[i] = total * R[13 * i]
     for i in range(11, -1, -1):
         total = v[i]
         for j in range(11, i, -1):
-            total = total - R[12 * i + j] * v[j]
+            total -= R[12 * i + j] * v[j]
         v[i] = total * R[13 * i]
     sin3 = cos3 = sin4 = cos4 = splat(0.0, angle[0])
     for i in range(11):

@@ -1,35 +1,27 @@
 """Whether targets can be reached, for maps: a fixed number of starts, and no search for a cause."""
 
-import numpy as np
+import math
 
 from ..jit.compiler import entry
-from ..jit.primitives import at, pointer, stack
-from ..layout import DOF
-from .problem import problem_size
+from ..jit.primitives import Floats, Matrix, at, pointer
+from ..rigid.model import Model
+from .batches import read_problem
+from .problem import Problem, Settings, copy_within_bounds, set_task
 from .reach import beyond_reach
-from .restarts import explore
-from .rows import copy_within_bounds, read_row
+from .restarts import restart
 
 
-@entry("f8[::1], f8[::1], f8[:, ::1], f8[::1], f8[:, ::1], i8", nogil=True)
+@entry(nogil=True)
 def find_states(
-    packed: np.ndarray,
-    options: np.ndarray,
-    targets: np.ndarray,
-    no_seed: np.ndarray,
-    states: np.ndarray,
-    starts: int,
-) -> int:
+    model: Model, settings: Settings, targets: Matrix, no_seed: Floats, states: Matrix, starts: int
+) -> None:
     """Set each row of `states` to a solution within limits, or its first number to NaN."""
-    model, settings = pointer(packed), pointer(options)
-    dof = int(model[DOF])
-    problem, anchor = stack(0.0, problem_size(model)), stack(0.0, dof)
+    problem = Problem()
+    set_task(problem, model, settings)
     for index in range(len(states)):
-        q = at(pointer(states), index * dof)
-        found = read_row(model, settings, targets, no_seed, index, problem, anchor)
-        if found and not beyond_reach(model, problem):
-            copy_within_bounds(model, problem, anchor, q)
-            if explore(model, settings, problem, anchor, q, np.inf, 0, starts, 0):
+        q = at(pointer(states), index * model.dof)
+        if read_problem(problem, targets, no_seed, index) and not beyond_reach(problem):
+            copy_within_bounds(problem, problem.seed, q)
+            if restart(problem, q, math.inf, 0, starts, 0):
                 continue
-        q[0] = np.nan
-    return 0
+        q[0] = math.nan

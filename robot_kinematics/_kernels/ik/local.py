@@ -1,117 +1,85 @@
-"""IK by descent from a seed, with no restarts: the whole job when the seed is near."""
+"""IK by one `descent`, with no restarts: the whole job when the seed is near."""
 
-import math
-
-import numpy as np
-
-from ..jit.compiler import entry, kernel
-from ..jit.primitives import Pointer, at, pointer, stack
-from ..layout import DOF
-from ..linalg.svd import joint_unit, row_dot
-from .descent import CONVERGED, EXACT, descend
-from .errors import linearise
-from .nearest import slide, squared_distance, unwind
-from .problem import problem_size
-from .rows import (
-    DOUBTFUL,
-    ROW_EXTRA,
+from ..jit.compiler import entry, inline, kernel
+from ..jit.primitives import Floats, Matrix, Reals, Table, at, row_of, stack
+from ..linalg.arrays import inner
+from ..rigid.model import Model
+from .batches import (
+    FAR_FROM_SEED,
+    NEAR_SINGULARITY,
     SOLVED,
-    SPARE,
-    STATUS,
     UNSOLVED,
-    UNSURE,
-    copy_within_bounds,
-    count_targets,
+    Row,
     finish_row,
     mid_range,
-    read_row,
+    read_problem,
+    sizes_agree,
 )
+from .descent import CONVERGED, EXACT, descend
+from .null_space import converge, unwind
+from .problem import Problem, Settings, copy_within_bounds, is_redundant, set_task, squared_distance
+from .residual import linearise
 
 FROM_SEED, FROM_ROW, CENTRED = range(3)
 
-#: Within this distance of the seed, the solution that a descent finds counts as the nearest.
-TRUSTED = 0.4
+_TRUSTED = 0.4  # within this distance of the seed, the solution that is found counts as the nearest
 _EASY = 4  # steps; a descent that needs more has met a singularity
 
 
 @kernel
-def _may_be_near(model: Pointer, problem: Pointer, q: Pointer) -> bool:
-    """Whether a solution may lie within `TRUSTED` of q, so that a descent is worth its time.
+def _may_be_near(problem: Problem, q: Reals) -> bool:
+    """Whether a solution may lie within `_TRUSTED` of q, so that a descent is worth its time.
 
     To first order none is nearer than |e|^2 / |J^T e|. That says nothing where e is small, since
     at a singularity the second order can remove it.
     """
-    dof = int(model[DOF])
-    J, e = stack(0.0, 6 * dof), stack(0.0, 6)
-    error, slope = linearise(model, problem, q, J, e), 0.0
-    for k in range(dof):
-        slope += (row_dot(at(J, 6 * k), e, 6) * joint_unit(model, k)) ** 2
-    return error < 0.1 or (error < 1.0 and error * error < (1.25 * TRUSTED) ** 2 * slope)
+    J, e = stack(0.0, 6 * problem.model.dof), stack(0.0, 6)
+    error, slope = linearise(problem, q, J, e), 0.0
+    for k in range(problem.model.dof):
+        slope += (inner(at(J, 6 * k), e, 6) * problem.model.variables[k].unit) ** 2
+    return error < 0.1 or (error < 1.0 and error * error < (1.25 * _TRUSTED) ** 2 * slope)
 
 
-@kernel
-def settle(model: Pointer, problem: Pointer, anchor: Pointer, q: Pointer, spare: bool) -> float:
-    """Descend from q and, with `spare` joints, slide towards the anchor. Returns |e|^2."""
-    if not spare:
-        return descend(model, problem, q, CONVERGED, 100, 8.0, EXACT)
-    slid = stack(0.0, int(model[DOF]))
-    error = math.inf
-    # The slide starts at once, to save steps. If it loses the target, it starts again from on it.
-    for attempt in range(2):
-        if attempt:
-            error = descend(model, problem, q, CONVERGED, 100, 8.0, EXACT)
-            if error >= CONVERGED:
-                break
-        copy_within_bounds(model, problem, q, slid)
-        left = slide(model, problem, anchor, slid, 1e-3, 40)
-        if attempt and left > CONVERGED:
-            left = descend(model, problem, slid, CONVERGED, 40, 5.0, EXACT)
-        if left < CONVERGED:
-            copy_within_bounds(model, problem, slid, q)
-            return left
-    return error
+@inline
+def _solve_row(problem: Problem, row: Row, mode: int) -> int:
+    """Returns the status."""
+    model, q, from_seed = problem.model, row.q, mode == FROM_SEED
+    copy_within_bounds(problem, problem.seed if from_seed else q, q)
+    if from_seed and not _may_be_near(problem, q):
+        return UNSOLVED
+    redundant = from_seed and is_redundant(problem)
+    easy = redundant or descend(problem, q, CONVERGED, _EASY, 5.0, EXACT) < CONVERGED
+    if redundant or not easy:
+        converge(problem, q, redundant)
+    if not from_seed:
+        centre = stack(0.0, model.dof)
+        for k in range(model.dof):
+            centre[k] = mid_range(model.variables[k]) if mode == CENTRED else problem.seed[k]
+        unwind(problem, centre, q)
+    if not finish_row(problem, row, UNSOLVED):
+        return UNSOLVED
+    if from_seed and squared_distance(model, q, problem.seed) > _TRUSTED**2:
+        return FAR_FROM_SEED
+    return NEAR_SINGULARITY if from_seed and not easy else SOLVED
 
 
-@entry("f8[::1], f8[::1], f8[:, ::1], f8[::1], f8[::1], i8", nogil=True)
+@entry(nogil=True)
 def solve_locally(
-    packed: np.ndarray,
-    options: np.ndarray,
-    targets: np.ndarray,
-    seeds: np.ndarray,
-    rows: np.ndarray,
-    mode: int,
+    model: Model, settings: Settings, targets: Matrix, seeds: Floats, rows: Table[Row], mode: int
 ) -> int:
     """Fill `rows`. Returns how many are not SOLVED, or -1 for bad input.
 
     FROM_SEED leaves a row open unless it is plainly the nearest. The other modes start from the q
     in each row, and end on the turns nearest the seed or, if CENTRED, mid-range.
     """
-    model, settings = pointer(packed), pointer(options)
-    dof, count = int(model[DOF]), count_targets(model, targets, seeds, rows)
-    problem, anchor = stack(0.0, problem_size(model)), stack(0.0, dof)
-    centre = stack(0.0, dof)
-    unsolved = 0
-    for index in range(count):
-        row = at(pointer(rows), index * (dof + ROW_EXTRA))
-        if not read_row(model, settings, targets, seeds, index, problem, anchor):
+    if not sizes_agree(model, targets, seeds, len(rows)):
+        return -1
+    problem, unsolved = Problem(), 0
+    set_task(problem, model, settings)
+    for index in range(len(rows)):
+        if not read_problem(problem, targets, seeds, index):
             return -1
-        copy_within_bounds(model, problem, anchor if mode == FROM_SEED else row, row)
-        status = UNSOLVED
-        if mode != FROM_SEED or _may_be_near(model, problem, row):
-            spare = mode == FROM_SEED and dof > settings[SPARE]
-            easy = spare or descend(model, problem, row, CONVERGED, _EASY, 5.0, EXACT) < CONVERGED
-            if spare or not easy:
-                settle(model, problem, anchor, row, spare)
-            if mode != FROM_SEED:
-                for k in range(dof):
-                    centre[k] = mid_range(model, k) if mode == CENTRED else anchor[k]
-                unwind(model, problem, centre, row)
-            if finish_row(model, settings, problem, anchor, row, UNSOLVED):
-                status = SOLVED
-                if mode == FROM_SEED and squared_distance(model, row, anchor) > TRUSTED**2:
-                    status = UNSURE
-                elif mode == FROM_SEED and not easy:
-                    status = DOUBTFUL
-        row[dof + STATUS] = status
-        unsolved += status != SOLVED
-    return unsolved if count >= 0 else -1
+        row = row_of(rows, index)
+        row.status = _solve_row(problem, row, mode)
+        unsolved += row.status != SOLVED
+    return unsolved

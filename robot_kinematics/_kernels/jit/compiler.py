@@ -82,12 +82,9 @@ class Entry:
     exactly what the signature says: the right dtype and number of axes, contiguous where stated.
     """
 
-    def __init__(
-        self, function: Callable[..., Any], signature: str = "", nogil: bool = False
-    ) -> None:
+    def __init__(self, function: Callable[..., Any], *, nogil: bool = False) -> None:
         self.function = function
         self.call: Callable[..., Any] = self._first_call
-        self._signature = signature
         self._nogil = nogil
         ENTRIES.append(self)
 
@@ -104,9 +101,7 @@ class Entry:
     def _compile(self) -> Callable[..., Any]:
         hints = get_type_hints(self.function, include_extras=True)
         hints.pop("return", None)
-        signature: Any = f"({self._signature},)"
-        if not self._signature:
-            signature = tuple(map(record_types.numba_type, hints.values()))
+        signature = tuple(map(record_types.numba_type, hints.values()))
         record_types.declare_constructors()
         collects = gc.isenabled()
         gc.disable()  # Searching Numba's many objects for cycles would be a fifth of the time.
@@ -120,12 +115,12 @@ class Entry:
         return call
 
 
-def entry(signature: str = "", nogil: bool = False) -> Callable[[Callable[..., Any]], Entry]:
-    """Make an `Entry`. Annotate each argument as a number, a record, `Floats`, `Ints` or `Matrix`.
+def entry(*, nogil: bool = False) -> Callable[[Callable[..., Any]], Entry]:
+    """Make an `Entry`. Annotate each argument as a number, a record, a `Table` or `Floats` etc.
 
     Set `nogil` for long work, so that other threads run meanwhile.
     """
-    return lambda function: Entry(function, signature, nogil)
+    return lambda function: Entry(function, nogil=nogil)
 
 
 def _uncompiled(function: Callable[..., Any]) -> Callable[..., Any]:

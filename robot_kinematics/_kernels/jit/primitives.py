@@ -1,16 +1,18 @@
 """What kernels are built from, as plain Python. `lowering` gives each its compiled form.
 
 A `Real` is a float or, in a compiled batch, `LANES` floats in one vector register, one for each of
-`LANES` states. In a batch without Numba it is an array. Code that uses only + - * /, `abs` and the
-functions here, and neither branches on a `Real` nor changes one in place (+=), serves all three.
+`LANES` states. Code that uses only + - * /, `abs` and the functions here, and does not branch on a
+`Real`, serves both.
 """
 
 from typing import Annotated, Any, Protocol, TypeVar, overload
 
 import numpy as np
 
-Real = Any
 T = TypeVar("T")
+R = TypeVar("R", covariant=True)
+
+LANES = 8
 
 
 class Pointer(Protocol[T]):
@@ -26,17 +28,34 @@ class Pointer(Protocol[T]):
     def __setitem__(self, index: slice, value: Any, /) -> None: ...
 
 
+class Table(Protocol[R]):
+    """A batch of records: a NumPy array with one axis and their `records.table_dtype`."""
+
+    def __len__(self) -> int: ...
+
+
+Real = float
+Reals = Pointer[Real]
+Vector = tuple[Real, Real, Real]
+Rotation = tuple[Vector, ...]  # the first three are its columns, so a transform will do
+Transform = tuple[Vector, Vector, Vector, Vector]  # the x, y and z axes, then the origin
+
 # C-contiguous arrays, as the arguments of an entry.
 Floats = Annotated[np.ndarray, "f8[::1]"]
 Ints = Annotated[np.ndarray, "i8[::1]"]
+Bools = Annotated[np.ndarray, "b1[::1]"]
 Matrix = Annotated[np.ndarray, "f8[:, ::1]"]
+Matrices = Annotated[np.ndarray, "f8[:, :, ::1]"]
 
-LANES = 8
 
-
-def pointer(array: np.ndarray) -> Pointer:
+def pointer(array: np.ndarray) -> Reals:
     """The first element of a C-contiguous array."""
     return array.reshape(-1)
+
+
+def row_of(table: Table[T], index: int) -> T:
+    """One record of a table. A change to it changes the table."""
+    return np.asarray(table).view(np.recarray)[index]
 
 
 def vector_length(given: Any, like: np.ndarray) -> int:
@@ -48,7 +67,7 @@ def vector_length(given: Any, like: np.ndarray) -> int:
     return len(given) if fits and given.flags.c_contiguous else -1
 
 
-def pointers(vectors: tuple[Any, ...]) -> tuple[Pointer, ...]:
+def pointers(vectors: tuple[Any, ...]) -> tuple[Reals, ...]:
     """The first element of each of some Python objects that have a `vector_length`."""
     return vectors
 
@@ -58,7 +77,7 @@ def at(numbers: Pointer[T], offset: int) -> Pointer[T]:
     return numbers[offset:]
 
 
-def stack(like: Any, count: int) -> Pointer:
+def stack(like: T, count: int) -> Pointer[T]:
     """Unset room for `count` values of `like`'s type, tuples included.
 
     It lasts until the calling kernel returns, so never return it, and never ask in a loop.
@@ -68,7 +87,7 @@ def stack(like: Any, count: int) -> Pointer:
     return np.zeros(count, int) if type(like) in (int, np.int64) else np.empty(count, object)
 
 
-def splat(value: Any, like: Real) -> Any:
+def splat(value: T, like: Real) -> T:
     """`value`, a number or nested tuples of numbers, with each number of `like`'s type."""
     return value
 
@@ -84,18 +103,17 @@ def rint(x: Real) -> Real:
 
 def if_less(a: Real, b: Real, then: Real, otherwise: Real) -> Real:
     """`then` where a < b, else `otherwise`."""
-    less = a < b
-    if isinstance(less, np.ndarray):
-        return np.where(less, then, otherwise)
-    return then if less else otherwise
+    return then if a < b else otherwise
 
 
 def any_less(a: Real, b: Real) -> bool:
     """Whether a < b for any state."""
-    less = a < b
-    return bool(less.any() if isinstance(less, np.ndarray) else less)
+    return bool(a < b)
 
 
-def as_lanes(numbers: Pointer) -> Pointer:
-    """Compiled only: floats seen as vectors of `LANES`, or singles as vectors of twice as many."""
-    raise RuntimeError("vector lanes exist only in compiled kernels")
+def as_lanes(numbers: Reals) -> Reals:
+    """A block of states as one `Real` for each joint.
+
+    Compiled, it is floats seen as vectors of `LANES`, or singles as vectors of twice as many.
+    """
+    return numbers

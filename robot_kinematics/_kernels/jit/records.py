@@ -20,15 +20,32 @@ Python makes one with `Chain(dof=2, q=np.zeros(2), ...)`, and sees arrays as Num
 are not given are zero; references must be given before a kernel reads them. In a kernel, `Chain()`
 makes one on the stack, which lasts until that kernel returns. Only in such a record may a kernel
 assign a reference.
+
+A batch of records that hold only floats and integers is a `Table`: Python makes a structured array
+of their `table_dtype`, and a kernel takes one record of it with `row_of`.
 """
 
+import functools
+from array import array
 from collections.abc import Iterator
 from operator import setitem
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, get_args, get_origin, get_type_hints
+from typing import (
+    TYPE_CHECKING,
+    Annotated,
+    Any,
+    ClassVar,
+    TypeVar,
+    get_args,
+    get_origin,
+    get_type_hints,
+)
 
 import numpy as np
 
+from .primitives import Table
+
 NUMBERS = {float: np.float64, int: np.int64, bool: np.bool_}
+R = TypeVar("R", bound="Record")
 
 if TYPE_CHECKING:
     _Address = object
@@ -43,8 +60,7 @@ class Record(_Address):
     _starts: ClassVar[dict[str, int]]  # and its first word
     _size: ClassVar[int]  # in words
     _floats: np.ndarray
-    _ints: memoryview
-    _bools: memoryview
+    _ints: Any  # the same memory
     _references: dict[str, Any]
 
     def __init_subclass__(cls) -> None:
@@ -56,12 +72,10 @@ class Record(_Address):
             cls._starts[name] = cls._size
             cls._size += _words(kind)
 
-    def __new__(cls, **_: Any) -> Any:
-        memory = np.zeros(cls._size)
-        record: Any = super().__new__(cls, memory.ctypes.data)  # type: ignore[call-arg]
-        raw = memory.data.cast("B")
-        record._floats, record._ints, record._bools = memory, raw.cast("q"), raw.cast("?")
-        record._references = {}
+    def __new__(cls, memory: Any = None, /, **_: Any) -> Any:
+        words = memory or array("q", bytes(8 * cls._size))
+        record: Any = int.__new__(cls, words.buffer_info()[0])  # type: ignore[type-var]
+        record._ints, record._floats, record._references = words, np.frombuffer(words), {}
         return record
 
     def __init__(self, **values: Any) -> None:
@@ -69,6 +83,11 @@ class Record(_Address):
             if name not in self._kinds:
                 raise TypeError(f"{type(self).__name__} has no field {name!r}")
             setattr(self, name, value)
+
+    def __copy__(self: R) -> R:
+        other = Record.__new__(type(self), self._ints[:])
+        other._references.update(self._references)
+        return other
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self._kinds if hasattr(self, name)}
@@ -83,6 +102,17 @@ class Record(_Address):
         return f"{type(self).__name__}({self.__getstate__()})"
 
 
+@functools.cache
+def table_dtype(record: type[Record], last: int = 0) -> np.dtype:
+    """A structured dtype with the record's layout. `last` cuts the last field to so many floats."""
+    sizes = [_words(kind) for kind in record._kinds.values()]
+    sizes[-1] = last or sizes[-1]
+    formats = [NUMBERS.get(kind, (float, (n,))) for kind, n in zip(record._kinds.values(), sizes)]
+    offsets = [8 * start for start in record._starts.values()]
+    layout: Any = {"names": list(record._kinds), "formats": formats, "offsets": offsets}
+    return np.dtype(layout | {"itemsize": 8 * sum(sizes)})
+
+
 def is_record(kind: Any) -> bool:
     return get_origin(kind) is None and issubclass(kind, Record)
 
@@ -90,11 +120,15 @@ def is_record(kind: Any) -> bool:
 def _words(kind: Any) -> int:
     if get_origin(kind) is tuple:
         return sum(map(_words, get_args(kind)))
+    if get_origin(kind) is Table:  # its address, length and stride
+        return 3
     return get_args(kind)[1] if get_origin(kind) is Annotated else 1
 
 
 def _flattened(value: Any) -> list[float]:
-    return [x for part in value for x in _flattened(part)] if np.iterable(value) else [value]
+    if isinstance(value, tuple | list):
+        return [number for part in value for number in _flattened(part)]
+    return np.ravel(value).tolist()
 
 
 def _nested(kind: Any, numbers: Iterator[float]) -> Any:
@@ -109,7 +143,9 @@ def _field(name: str, kind: Any, start: int) -> property:
     if kind is int:
         return property(lambda r: r._ints[start], lambda r, x: setitem(r._ints, start, x))
     if kind is bool:
-        return property(lambda r: r._bools[8 * start], lambda r, x: setitem(r._bools, 8 * start, x))
+        return property(
+            lambda r: r._ints[start] != 0, lambda r, x: setitem(r._ints, start, bool(x))
+        )
     count = _words(kind)
     span = slice(start, start + count)
     if get_origin(kind) is tuple:
@@ -120,7 +156,9 @@ def _field(name: str, kind: Any, start: int) -> property:
     if get_origin(kind) is Annotated:
         number = NUMBERS[get_args(get_args(kind)[0])[0]]
         return property(
-            lambda r: r._floats[span].view(number)[:count],
+            lambda r: (
+                r._floats[span] if number is np.float64 else r._floats[span].view(number)[:count]
+            ),
             lambda r, x: setitem(getattr(r, name), slice(None), x),
         )
 
@@ -130,9 +168,12 @@ def _field(name: str, kind: Any, start: int) -> property:
         return record._references[name][0]
 
     def store(record: Record, value: Any) -> None:
-        held: Any = (value,) if is_record(kind) else _array(get_args(kind)[0], value)
-        record._references[name] = held
-        record._ints[start] = int(value) if is_record(kind) else held[1].ctypes.data
+        plain = is_record(kind) or get_origin(kind) is Table
+        seen, data = (value, value) if plain else _array(get_args(kind)[0], value)
+        record._references[name] = seen, data
+        record._ints[start] = int(data) if is_record(kind) else data.ctypes.data
+        if get_origin(kind) is Table:
+            record._ints[start + 1], record._ints[start + 2] = len(data), data.strides[0]
 
     return property(load, store)
 

@@ -1,24 +1,21 @@
-"""Small dense linear algebra on row-major matrices, where a LAPACK call would cost most."""
+"""Row reduction and eigenvalues of small row-major matrices, where a LAPACK call would cost most.
+
+The matrix is brought to Hessenberg form, and Francis's double-shift QR steps then split off one
+eigenvalue or pair at a time. Golub and Van Loan, "Matrix Computations", chapter 7.
+"""
 
 import math
 
-import numpy as np
-
-from ..branches.loops import WIDTH, reals
-from ..jit.compiler import COMPILED, inline, kernel
-from ..jit.primitives import Pointer, at
+from ..jit.compiler import inline, kernel
+from ..jit.lanes import WIDTH
+from ..jit.primitives import Reals, as_lanes, at
+from .arrays import add_to
 
 _SWEEPS = 60  # for one eigenvalue; three are usual
 
 
 @inline
-def _add_row(row: Pointer, other: Pointer, factor: float, start: int, stop: int) -> None:
-    for j in range(start, stop):
-        row[j] += factor * other[j]
-
-
-@inline
-def row_reduce(M: Pointer, rows: int, width: int, steps: int) -> float:
+def row_reduce(M: Reals, rows: int, width: int, steps: int) -> float:
     """Turn the first `steps` columns into the identity's, by Gauss-Jordan steps with row pivoting.
 
     Each row must start on a vector's boundary. Returns the least pivot over the largest, which is
@@ -31,21 +28,21 @@ def row_reduce(M: Pointer, rows: int, width: int, steps: int) -> float:
             own = abs(M[i * width + step])
             size, row = max(size, own), i if own > size else row
         most, least = max(most, size), min(least, size)
-        top, chosen = reals(at(M, step * width)), reals(at(M, row * width))
+        top, chosen = as_lanes(at(M, step * width)), as_lanes(at(M, row * width))
         factor = 1.0 / M[row * width + step]
         for j in range(width // WIDTH):
             value = chosen[j] * factor
             chosen[j] = top[j]
             top[j] = value
         for i in range(rows):
-            other, factor = reals(at(M, i * width)), M[i * width + step]
+            other, factor = as_lanes(at(M, i * width)), M[i * width + step]
             for j in range(width // WIDTH if i != step else 0):
-                other[j] = other[j] - factor * top[j]
+                other[j] -= factor * top[j]
     return least / most if least > 0.0 else 0.0
 
 
 @kernel
-def _to_hessenberg(H: Pointer, n: int, factors: Pointer) -> None:
+def _to_hessenberg(H: Reals, n: int, factors: Reals) -> None:
     """Clear all below the subdiagonal, by similarities with row pivoting."""
     for k in range(1, n - 1):
         best = k
@@ -60,7 +57,7 @@ def _to_hessenberg(H: Pointer, n: int, factors: Pointer) -> None:
             continue
         for i in range(k + 1, n):
             factors[i] = H[i * n + k - 1] / H[k * n + k - 1]
-            _add_row(at(H, i * n), at(H, k * n), -factors[i], 0, n)
+            add_to(at(H, i * n), at(H, k * n), -factors[i], n)
             H[i * n + k - 1] = 0.0
         for j in range(k + 1, n):
             for i in range(n):
@@ -68,7 +65,7 @@ def _to_hessenberg(H: Pointer, n: int, factors: Pointer) -> None:
 
 
 @kernel
-def _sweep(H: Pointer, n: int, low: int, high: int, total: float, product: float) -> None:
+def _sweep(H: Reals, n: int, low: int, high: int, total: float, product: float) -> None:
     """Francis's QR step on rows `low` to `high`, for two shifts with this total and product."""
     corner = at(H, low * n + low)
     x = corner[0] * (corner[0] - total) + corner[1] * corner[n] + product
@@ -98,7 +95,8 @@ def _sweep(H: Pointer, n: int, low: int, high: int, total: float, product: float
 
 
 @kernel
-def _by_qr(H: Pointer, n: int, real: Pointer, imaginary: Pointer) -> bool:
+def eigenvalues(H: Reals, n: int, real: Reals, imaginary: Reals) -> bool:
+    """Set the parts of the eigenvalues of the n x n matrix H, which is lost. False on failure."""
     _to_hessenberg(H, n, real)
     high, sweeps = n - 1, 0
     while high >= 0:
@@ -128,16 +126,3 @@ def _by_qr(H: Pointer, n: int, real: Pointer, imaginary: Pointer) -> bool:
             mean += abs(corner[n])
         _sweep(H, n, low, high, 2.0 * mean, mean * mean - square)
     return True
-
-
-def _by_numpy(H: Pointer, n: int, real: Pointer, imaginary: Pointer) -> bool:
-    try:
-        values = np.linalg.eigvals(H[: n * n].reshape(n, n))
-    except np.linalg.LinAlgError:
-        return False
-    real[:n], imaginary[:n] = values.real, values.imag
-    return True
-
-
-#: Set the parts of the eigenvalues of the n x n matrix H, which is lost. False if that fails.
-eigenvalues = _by_qr if COMPILED else _by_numpy

@@ -1,7 +1,7 @@
 """The real roots of a polynomial of degree 16, eight intervals at a time. Compiled only.
 
 By Descartes's rule, an interval holds no root if the polynomial's Bernstein coefficients there keep
-their sign, and one if they change it once.
+their sign, and one if they change it once. Lane and Riesenfeld, "Bounds on a polynomial" (1981).
 """
 
 import math
@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from ..jit.compiler import inline, kernel
-from ..jit.primitives import Pointer, Real, any_less, if_less, splat, stack
+from ..jit.primitives import Real, Reals, any_less, if_less, splat, stack
 
 DEGREE = 16
 SIZE = DEGREE + 1  # coefficients, the lowest power first
@@ -18,15 +18,15 @@ _PER_BINOMIAL = 1.0 / BINOMIALS
 
 
 @inline
-def _shift(p: Pointer, x: Real) -> None:
+def _shift(p: Reals, x: Real) -> None:
     """Replace p(t) by p(t + x)."""
     for first in range(DEGREE - 1, -1, -1):
         for k in range(first, DEGREE):
-            p[k] = p[k] + x * p[k + 1]
+            p[k] += x * p[k + 1]
 
 
 @kernel
-def survey(p: Pointer, start: Real, width: float, near: float) -> tuple[Real, Real, Real, Real]:
+def sign_changes(p: Reals, start: Real, width: float, near: float) -> tuple[Real, Real, Real, Real]:
     """For the interval from `start`: the sign changes, the least coefficient's size, p(start), and
     a number that is positive if |p| dips as it would at a complex pair within `near` of the line.
     """
@@ -39,10 +39,10 @@ def survey(p: Pointer, start: Real, width: float, near: float) -> tuple[Real, Re
         b[DEGREE - k], power = taylor[k] * power, power * width
     _shift(b, 1.0)
     for k in range(SIZE):
-        b[k] = b[k] * _PER_BINOMIAL[k]
+        b[k] *= _PER_BINOMIAL[k]
     changes, least = splat(0.0, start), abs(b[0])
     for k in range(1, SIZE):
-        changes = changes + if_less(b[k - 1] * b[k], 0.0, 1.0, 0.0)
+        changes += if_less(b[k - 1] * b[k], 0.0, 1.0, 0.0)
         least = if_less(abs(b[k]), least, abs(b[k]), least)
     # At a pair d off the line, p'' / p = 2 / d^2, and so is (log |p|)''.
     value, slope, bend = taylor[0], taylor[1], taylor[2]
@@ -56,7 +56,7 @@ def survey(p: Pointer, start: Real, width: float, near: float) -> tuple[Real, Re
 
 
 @kernel
-def bracketed_root(p: Pointer, low: Real, high: Real, at_low: Real) -> Real:
+def bracketed_root(p: Reals, low: Real, high: Real, at_low: Real) -> Real:
     """Newton's method, kept between `low` and `high`. Each lane has its own coefficients."""
     t, busy = 0.5 * (low + high), splat(1.0, low)
     for _ in range(50):

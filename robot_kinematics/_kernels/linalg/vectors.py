@@ -4,44 +4,11 @@ A rotation is its three columns. A transform is those and its origin, so any fun
 also takes a transform.
 """
 
-import math
-from typing import Any
-
 from ..jit.compiler import inline
-from ..jit.primitives import Pointer, Real, rint
-from ..layout import ROTATION_TOLERANCE
-
-Vector = tuple[Real, Real, Real]
-Rotation = Any
-Transform = tuple[Vector, Vector, Vector, Vector]
+from ..jit.primitives import Real, Reals, Rotation, Transform, Vector, sqrt
 
 ZERO = (0.0, 0.0, 0.0)
 IDENTITY = ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0), ZERO)
-
-_PI_HIGH = round(math.pi * 2**24) / 2**24  # few bits, so that multiples of it are exact
-_PI_LOW = (math.pi - _PI_HIGH) + math.sin(math.pi)  # sin(pi) is what the float pi lacks
-_SIN = tuple((-1) ** k / math.factorial(2 * k + 1) for k in range(11))
-_COS = tuple((-1) ** k / math.factorial(2 * k) for k in range(11))
-
-
-@inline
-def _series(c: tuple[float, ...], x: Real) -> Real:
-    """Sum of c[k] x^k, grouped so that the terms do not wait for each other."""
-    x2 = x * x
-    x4 = x2 * x2
-    low = (c[1] + c[2] * x) + (c[3] + c[4] * x) * x2
-    high = (c[5] + c[6] * x) + (c[7] + c[8] * x) * x2 + (c[9] + c[10] * x) * x4
-    return c[0] + x * (low + high * x4)
-
-
-@inline
-def sincos(angle: Real) -> tuple[Real, Real]:
-    """Sine and cosine to about 3e-16, with no branch and no library call."""
-    half_turns = rint(angle * (1.0 / math.pi))
-    rest = (angle - half_turns * _PI_HIGH) - half_turns * _PI_LOW
-    sign = 1.0 - 2.0 * abs(half_turns - 2.0 * rint(0.5 * half_turns))
-    square = rest * rest
-    return sign * rest * _series(_SIN, square), sign * _series(_COS, square)
 
 
 @inline
@@ -71,6 +38,11 @@ def dot(a: Vector, b: Vector) -> Real:
 
 
 @inline
+def norm(v: Vector) -> Real:
+    return sqrt(dot(v, v))
+
+
+@inline
 def cross(a: Vector, b: Vector) -> Vector:
     return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
 
@@ -88,9 +60,43 @@ def unrotate(R: Rotation, v: Vector) -> Vector:
 
 
 @inline
+def transposed(R: Rotation) -> tuple[Vector, Vector, Vector]:
+    x, y, z = R[0], R[1], R[2]
+    return (x[0], y[0], z[0]), (x[1], y[1], z[1]), (x[2], y[2], z[2])
+
+
+@inline
+def transform_point(T: Transform, point: Vector) -> Vector:
+    return add(T[3], rotate(T, point))
+
+
+@inline
+def inverse(T: Transform) -> Transform:
+    x, y, z = transposed(T)
+    return x, y, z, scale(unrotate(T, T[3]), -1.0)
+
+
+@inline
+def relative(A: Transform, B: Transform) -> Transform:
+    """A^-1 B."""
+    return (
+        unrotate(A, B[0]),
+        unrotate(A, B[1]),
+        unrotate(A, B[2]),
+        unrotate(A, subtract(B[3], A[3])),
+    )
+
+
+@inline
 def compose(A: Transform, B: Transform) -> Transform:
     """A B."""
     return rotate(A, B[0]), rotate(A, B[1]), rotate(A, B[2]), add(A[3], rotate(A, B[3]))
+
+
+@inline
+def spin(v: Vector, sin: Real, cos: Real) -> Vector:
+    """v turned about z."""
+    return cos * v[0] - sin * v[1], sin * v[0] + cos * v[1], v[2]
 
 
 @inline
@@ -101,33 +107,20 @@ def turn(T: Transform, sin: Real, cos: Real) -> Transform:
 
 
 @inline
-def is_rotation(R: Rotation) -> bool:
-    """Whether R is orthonormal and right-handed. False if it holds NaN. Floats only."""
-    x, y = R[0], R[1]
-    z = subtract(cross(x, y), R[2])
-    return (
-        abs(dot(x, x) - 1.0) < ROTATION_TOLERANCE
-        and abs(dot(y, y) - 1.0) < ROTATION_TOLERANCE
-        and abs(dot(x, y)) < ROTATION_TOLERANCE
-        and dot(z, z) < ROTATION_TOLERANCE**2
-    )
-
-
-@inline
-def load_vector(numbers: Pointer, start: int, step: int = 1) -> Vector:
+def load_vector(numbers: Reals, start: int, step: int = 1) -> Vector:
     return numbers[start], numbers[start + step], numbers[start + 2 * step]
 
 
 @inline
-def store_vector(numbers: Pointer, start: int, v: Vector, step: int = 1) -> None:
+def store_vector(numbers: Reals, start: int, v: Vector, step: int = 1) -> None:
     numbers[start] = v[0]
     numbers[start + step] = v[1]
     numbers[start + 2 * step] = v[2]
 
 
 @inline
-def load_transform(numbers: Pointer, start: int) -> Transform:
-    """From 12 numbers, as in the packed model."""
+def load_transform(numbers: Reals, start: int) -> Transform:
+    """From 12 numbers: the axes, then the origin."""
     return (
         load_vector(numbers, start),
         load_vector(numbers, start + 3),
@@ -137,7 +130,7 @@ def load_transform(numbers: Pointer, start: int) -> Transform:
 
 
 @inline
-def load_matrix(numbers: Pointer) -> Transform:
+def load_matrix(numbers: Reals) -> Transform:
     """From a row-major 4x4 matrix."""
     return (
         load_vector(numbers, 0, 4),
@@ -148,7 +141,7 @@ def load_matrix(numbers: Pointer) -> Transform:
 
 
 @inline
-def store_matrix(numbers: Pointer, T: Transform) -> None:
+def store_matrix(numbers: Reals, T: Transform) -> None:
     """As a row-major 4x4 matrix."""
     store_vector(numbers, 0, T[0], 4)
     store_vector(numbers, 1, T[1], 4)

@@ -5,18 +5,18 @@ joint j before it, with joint twists S and their rates S':
 
     C[j, i] = S_j . (I S_i' + (I' S_i + S_i x h) / 2)
     C[i, j] = S_j' . I S_i + S_j . (I' S_i - S_i x h) / 2
+
+Echeandia and Wensing, "Numerical methods to compute the Coriolis matrix and Christoffel symbols
+for rigid-body systems" (2021).
 """
 
-from ..jit.compiler import inline, kernel
-from ..jit.primitives import Pointer, splat, stack
-from ..jit.states import PER_JOINT, state_kernel
-from ..layout import BODIES, DOF, PARENT, VARIABLE
+from ..jit.compiler import inline
+from ..jit.primitives import Pointer, Reals, splat, stack
+from ..linalg.arrays import clear
 from ..linalg.vectors import add, cross
 from .inertias import (
     MASSLESS,
     ZERO_PAIR,
-    Inertia,
-    Pair,
     add_inertias,
     add_pairs,
     mixed_tensor,
@@ -25,17 +25,18 @@ from .inertias import (
     scale_pair,
 )
 from .mass_matrices import place_bodies
-from .poses import body_record
+from .model import Inertia, Model, Pair
+from .states import state_kernel
 
 
 @inline
-def body_twists(model: Pointer, axes: Pointer, qd: Pointer, twists: Pointer) -> None:
+def body_twists(model: Model, axes: Pointer[Pair], qd: Reals, twists: Pointer[Pair]) -> None:
     """Set each body's twist about the base's origin, given `place_bodies`."""
-    for i in range(int(model[BODIES])):
-        body = body_record(model, i)
-        twists[i] = scale_pair(axes[i], qd[int(body[VARIABLE])])
-        if body[PARENT] >= 0:
-            twists[i] = add_pairs(twists[i], twists[int(body[PARENT])])
+    for i in range(model.body_count):
+        body = model.bodies[i]
+        twists[i] = scale_pair(axes[i], qd[body.variable])
+        if body.parent >= 0:
+            twists[i] = add_pairs(twists[i], twists[body.parent])
 
 
 @inline
@@ -47,9 +48,9 @@ def _inertia_rate(inertia: Inertia, twist: Pair, momenta: Pair) -> Inertia:
     return 0.0 * inertia[0], momenta[0], add_pairs(turning, mixed_tensor(v, inertia[1]))
 
 
-@kernel
-def _fill_coriolis_matrix(model: Pointer, q: Pointer, qd: Pointer, C: Pointer) -> None:
-    count, dof = int(model[BODIES]), int(model[DOF])
+@state_kernel(axes=2, grain=2000)
+def coriolis_matrix(model: Model, C: Reals, q: Reals, qd: Reals) -> None:
+    count, dof = model.body_count, model.dof
     pair, inertia = splat(ZERO_PAIR, q[0]), splat(MASSLESS, q[0])
     axes, axis_rates = stack(pair, count), stack(pair, count)
     twists, momenta = stack(pair, count), stack(pair, count)
@@ -61,31 +62,23 @@ def _fill_coriolis_matrix(model: Pointer, q: Pointer, qd: Pointer, C: Pointer) -
         axis_rates[i] = add(cross(w, linear), cross(v, angular)), cross(w, angular)
         momenta[i] = momentum(inertias[i], twists[i])
         inertia_rates[i] = _inertia_rate(inertias[i], twists[i], momenta[i])
-    for k in range(dof * dof):
-        C[k] = 0.0
+    clear(C, dof * dof)
     for i in range(count - 1, -1, -1):
-        body = body_record(model, i)
-        own, j = int(body[VARIABLE]), int(body[PARENT])
+        body = model.bodies[i]
+        own, j = body.variable, body.parent
         (v, w), (f, n) = scale_pair(axes[i], 0.5), momenta[i]
         swing = cross(w, f), add(cross(w, n), cross(v, f))
         change = momentum(inertia_rates[i], (v, w))
         column = add_pairs(momentum(inertias[i], axis_rates[i]), add_pairs(change, swing))
         row, push = add_pairs(change, scale_pair(swing, -1.0)), momentum(inertias[i], axes[i])
-        C[own * dof + own] = C[own * dof + own] + power(axes[i], column)
+        C[own * dof + own] += power(axes[i], column)
         if j >= 0:
             inertias[j] = add_inertias(inertias[j], inertias[i])
             inertia_rates[j] = add_inertias(inertia_rates[j], inertia_rates[i])
             momenta[j] = add_pairs(momenta[j], momenta[i])
         while j >= 0:
-            other = int(body_record(model, j)[VARIABLE])
+            other = model.bodies[j].variable
             above, below = other * dof + own, own * dof + other
-            C[above] = C[above] + power(axes[j], column)
-            C[below] = C[below] + power(axis_rates[j], push) + power(axes[j], row)
-            j = int(body_record(model, j)[PARENT])
-
-
-@state_kernel({"q": PER_JOINT, "qd": PER_JOINT}, axes=2, grain=2000)
-def coriolis_matrix(
-    model: Pointer, options: tuple[()], out: Pointer, q: Pointer, qd: Pointer
-) -> None:
-    _fill_coriolis_matrix(model, q, qd, out)
+            C[above] += power(axes[j], column)
+            C[below] += power(axis_rates[j], push) + power(axes[j], row)
+            j = model.bodies[j].parent

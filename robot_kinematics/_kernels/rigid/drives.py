@@ -1,10 +1,15 @@
-"""What a joint's motor and gearbox add to the rigid bodies: friction and rotor inertia."""
+"""What a joint's motor and gearbox add to the rigid bodies' torque, in N m or N:
+
+    rotor_inertia qdd + viscous qd + sign(qd) (coulomb + (static - coulomb) exp(-(qd / v_s)^2))
+
+v_s is the Stribeck velocity. Armstrong-Helouvry, Dupont and Canudas de Wit, "A survey of models,
+analysis tools and compensation methods for the control of machines with friction" (1994).
+"""
 
 from ..jit.compiler import inline, kernel
-from ..jit.primitives import Pointer, Real, if_less
-from ..jit.states import PER_JOINT, state_kernel
-from ..layout import COULOMB, DOF, ROTOR_INERTIA, STATIC, STRIBECK_VELOCITY, VISCOUS
-from .poses import variable_record
+from ..jit.primitives import Real, Reals, if_less
+from .model import Model, Variable
+from .states import state_kernel
 
 
 @inline
@@ -15,34 +20,33 @@ def _decay(x: Real) -> Real:
     for k in range(9, 0, -1):
         value = 1.0 + small * value * (1.0 / k)
     for _ in range(6):
-        value = value * value
+        value *= value
     return value
 
 
 @inline
-def joint_friction(variable: Pointer, qd: Real) -> Real:
-    """sign(qd) (coulomb + (static - coulomb) exp(-(qd / stribeck_velocity)^2)) + viscous qd."""
+def joint_friction(variable: Variable, qd: Real) -> Real:
     sign = if_less(qd, 0.0, -1.0, if_less(0.0, qd, 1.0, 0.0))
-    friction = sign * variable[COULOMB] + variable[VISCOUS] * qd
-    if variable[STATIC] > variable[COULOMB]:
-        speed = qd / variable[STRIBECK_VELOCITY]
-        friction = friction + sign * (variable[STATIC] - variable[COULOMB]) * _decay(speed * speed)
+    friction = sign * variable.coulomb + variable.viscous * qd
+    if variable.static > variable.coulomb:
+        speed = qd / variable.stribeck_velocity
+        friction += sign * (variable.static - variable.coulomb) * _decay(speed * speed)
     return friction
 
 
 @kernel
 def add_drive_torques(
-    model: Pointer, friction: bool, rotors: bool, qd: Pointer, qdd: Pointer, tau: Pointer
+    model: Model, friction: bool, rotors: bool, qd: Reals, qdd: Reals, tau: Reals
 ) -> None:
-    for k in range(int(model[DOF])):
-        variable = variable_record(model, k)
+    for k in range(model.dof):
+        variable = model.variables[k]
         if friction:
-            tau[k] = tau[k] + joint_friction(variable, qd[k])
+            tau[k] += joint_friction(variable, qd[k])
         if rotors:
-            tau[k] = tau[k] + variable[ROTOR_INERTIA] * qdd[k]
+            tau[k] += variable.rotor_inertia * qdd[k]
 
 
-@state_kernel({"qd": PER_JOINT}, axes=1, grain=50_000)
-def friction_torques(model: Pointer, options: tuple[()], out: Pointer, qd: Pointer) -> None:
-    for k in range(int(model[DOF])):
-        out[k] = joint_friction(variable_record(model, k), qd[k])
+@state_kernel(axes=1, grain=50_000)
+def friction_torques(model: Model, out: Reals, qd: Reals) -> None:
+    for k in range(model.dof):
+        out[k] = joint_friction(model.variables[k], qd[k])

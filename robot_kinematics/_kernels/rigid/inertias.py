@@ -1,26 +1,22 @@
-"""Spatial inertias, twists (v, w) and wrenches (f, n) as tuples, all about one origin.
+"""Spatial inertias, twists (v, w) and wrenches (f, n) as tuples, all about one origin, in SI units.
 
-An inertia is (mass, mass times centre, tensor). A symmetric tensor is (xx, xy, xz), (yy, yz, zz).
+With the mass m, the first moment h and the tensor I, the momentum is (m v + w x h, I w + h x v).
+Featherstone, "Rigid Body Dynamics Algorithms" (2008), chapter 2.
 """
 
 from ..jit.compiler import inline
-from ..jit.primitives import Pointer, Real, splat
-from ..layout import INERTIA, MASS, MOMENT, MULTIPLIER, SLIDES
+from ..jit.primitives import Real, Transform, Vector, splat
 from ..linalg.vectors import (
     ZERO,
-    Transform,
-    Vector,
     add,
     add_scaled,
     cross,
     dot,
-    load_vector,
     rotate,
     scale,
+    transposed,
 )
-
-Pair = tuple[Vector, Vector]  # a twist, a wrench or a symmetric tensor
-Inertia = tuple[Real, Vector, Pair]
+from .model import Body, Inertia, Pair
 
 ZERO_PAIR = (ZERO, ZERO)
 MASSLESS = (0.0, ZERO, ZERO_PAIR)
@@ -56,18 +52,10 @@ def mixed_tensor(a: Vector, b: Vector) -> Pair:
 
 
 @inline
-def body_inertia(body: Pointer) -> Inertia:
-    """In the body's own frame."""
-    tensor = load_vector(body, INERTIA), load_vector(body, INERTIA + 3)
-    return body[MASS], load_vector(body, MOMENT), tensor
-
-
-@inline
 def place_inertia(T: Transform, inertia: Inertia) -> Inertia:
     """An inertia of frame b, as seen from frame a, given T_a_b."""
     mass, moment, tensor = inertia
-    X, Y, Z, origin = T
-    x, y, z = (X[0], Y[0], Z[0]), (X[1], Y[1], Z[1]), (X[2], Y[2], Z[2])
+    (x, y, z), origin = transposed(T), T[3]
     Ix, Iy = apply_tensor(tensor, x), apply_tensor(tensor, y)
     xx, yy = dot(Ix, x), dot(Iy, y)
     zz = tensor[0][0] + tensor[1][0] + tensor[1][2] - xx - yy  # a rotation keeps the trace
@@ -91,9 +79,9 @@ def momentum(inertia: Inertia, twist: Pair) -> Pair:
 
 
 @inline
-def joint_twist(body: Pointer, T: Transform) -> Pair:
+def joint_twist(body: Body, T: Transform) -> Pair:
     """What a unit rate of its variable adds to the twist of a body at T."""
-    axis = scale(T[2], body[MULTIPLIER])
-    if body[SLIDES]:
+    axis = scale(T[2], body.multiplier)
+    if body.slides:
         return axis, splat(ZERO, axis[0])
     return cross(T[3], axis), axis

@@ -1,14 +1,14 @@
-"""The geometric Jacobian, row-major 6 x dof: a revolute column is (z x (p - o), z), a prismatic
-one (z, 0), for the joint's axis z and origin o and the point p."""
+"""The geometric Jacobian, row-major 6 x dof, with (v, w) = J qd in m/s and rad/s.
+
+For a joint's axis z and origin o, and the point p, a revolute column is (z x (p - o), z) and a
+prismatic one (z, 0). Siciliano and others, "Robotics: Modelling, Planning and Control", chapter 3.
+"""
 
 from ..jit.compiler import inline, kernel
-from ..jit.primitives import Pointer, splat, stack
-from ..jit.states import PER_JOINT, state_kernel
-from ..layout import BASE_AXES, DOF, MULTIPLIER, PARENT, SLIDES, VARIABLE
+from ..jit.primitives import Pointer, Reals, Transform, Vector, splat, stack
+from ..linalg.arrays import clear
 from ..linalg.vectors import (
     IDENTITY,
-    Transform,
-    Vector,
     add,
     cross,
     load_vector,
@@ -17,47 +17,50 @@ from ..linalg.vectors import (
     subtract,
     unrotate,
 )
-from .poses import body_poses, body_record, frame_body, frame_pose
+from .model import BASE_AXES, Model
+from .poses import body_poses, frame_pose
+from .states import state_kernel
 
 
 @inline
-def point_jacobian(model: Pointer, poses: Pointer, index: int, point: Vector, J: Pointer) -> None:
+def point_jacobian(
+    model: Model, poses: Pointer[Transform], index: int, point: Vector, J: Reals
+) -> None:
     """Set J for a `point` that moves with body `index`, in base axes, given `body_poses`."""
-    dof = int(model[DOF])
-    for k in range(6 * dof):
-        J[k] = 0.0
+    dof = model.dof
+    clear(J, 6 * dof)
     while index >= 0:
-        body = body_record(model, index)
+        body = model.bodies[index]
         T = poses[index]
-        column = int(body[VARIABLE])
-        axis = scale(T[2], body[MULTIPLIER])
+        column = body.variable
+        axis = scale(T[2], body.multiplier)
         linear = axis
-        if not body[SLIDES]:
+        if not body.slides:
             linear = cross(axis, subtract(point, T[3]))
             lower = 3 * dof + column
             store_vector(J, lower, add(load_vector(J, lower, dof), axis), dof)
         store_vector(J, column, add(load_vector(J, column, dof), linear), dof)
-        index = int(body[PARENT])
+        index = body.parent
 
 
 @kernel
-def frame_jacobian(model: Pointer, q: Pointer, frame: int, axes: int, J: Pointer) -> Transform:
+def frame_jacobian(model: Model, q: Reals, frame: int, axes: int, J: Reals) -> Transform:
     """Set J for `frame`'s origin, in the axes of the frame `axes`. Returns T_base_frame."""
-    body = frame_body(model, frame)
-    count = 1 + (body if axes == BASE_AXES else max(body, frame_body(model, axes)))
+    body = model.frames[frame].body
+    count = 1 + (body if axes == BASE_AXES else max(body, model.frames[axes].body))
     poses = stack(splat(IDENTITY, q[0]), count)
     body_poses(model, q, count, poses)
     T = frame_pose(model, poses, frame)
     point_jacobian(model, poses, body, T[3], J)
     if axes != BASE_AXES:
         R = frame_pose(model, poses, axes)
-        dof = int(model[DOF])
+        dof = model.dof
         for column in range(dof):
             for start in (column, 3 * dof + column):
                 store_vector(J, start, unrotate(R, load_vector(J, start, dof)), dof)
     return T
 
 
-@state_kernel({"q": PER_JOINT}, axes=2, options="i8, i8")
-def jacobian(model: Pointer, options: tuple[int, int], out: Pointer, q: Pointer) -> None:
-    frame_jacobian(model, q, options[0], options[1], out)
+@state_kernel(axes=2)
+def jacobian(model: Model, out: Reals, q: Reals, frame: int, axes: int) -> None:
+    frame_jacobian(model, q, frame, axes, out)

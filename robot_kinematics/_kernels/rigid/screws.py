@@ -1,18 +1,17 @@
-"""Changes of axes and of reference point, on flat stacks of 6 x n matrices.
+"""The two halves of the adjoint, on flat batches of 6 x n matrices of twists or wrenches.
 
-The rotations or offsets may be one for the whole stack. Each returns False for a bad number.
+New axes give (R v, R w). A new point, at p from the old, gives (v + w x p, w) or (f, n + f x p).
+One rotation or offset may serve the whole batch. Each returns False for a bad number.
 """
 
-import numpy as np
-
 from ..jit.compiler import entry
-from ..jit.primitives import at, pointer
-from ..jit.states import usable
-from ..linalg.vectors import add, cross, is_rotation, load_vector, rotate, store_vector
+from ..jit.primitives import Floats, at, pointer
+from ..linalg.checks import is_rotation, usable
+from ..linalg.vectors import add, cross, load_vector, rotate, store_vector
 
 
-@entry("f8[::1], f8[::1], f8[::1], i8")
-def reexpress(screws: np.ndarray, rotations: np.ndarray, out: np.ndarray, n: int) -> bool:
+@entry()
+def reexpress(screws: Floats, rotations: Floats, out: Floats, n: int) -> bool:
     for k in range(len(out) // (6 * n)):
         source = at(pointer(screws), k * 6 * n)
         rows = at(pointer(rotations), min(9 * k, len(rotations) - 9))
@@ -26,8 +25,8 @@ def reexpress(screws: np.ndarray, rotations: np.ndarray, out: np.ndarray, n: int
     return True
 
 
-@entry("f8[::1], f8[::1], f8[::1], i8, i8")
-def shift(screws: np.ndarray, offsets: np.ndarray, out: np.ndarray, n: int, kept: int) -> bool:
+@entry()
+def shift(screws: Floats, offsets: Floats, out: Floats, n: int, kept: int) -> bool:
     """The three rows from `kept` on stay, and the other three gain (those) x offset."""
     for k in range(len(out) // (6 * n)):
         source = at(pointer(screws), k * 6 * n)

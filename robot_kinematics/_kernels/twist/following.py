@@ -5,7 +5,7 @@ import math
 
 from ..jit.compiler import inline, kernel
 from ..jit.primitives import Pointer
-from .geometry import assign, clear, clip
+from ..linalg.arrays import assign, clear, clip
 from .layout import (
     CHANGE,
     FOLLOWING,

@@ -7,12 +7,10 @@ With (v_j, w_j) the column of body j, d(v_j, w_j)/dq_k is (w_k x v_j, w_k x w_j)
 from typing import NamedTuple
 
 from ..jit.compiler import inline, kernel
-from ..jit.primitives import Pointer, at
-from ..layout import LENGTH, MULTIPLIER, SLIDES, VARIABLE
-from ..linalg.svd import joint_unit
+from ..jit.primitives import Pointer, Reals, Transform, Vector, at
+from ..linalg.arrays import clear, clip
 from ..linalg.vectors import (
     ZERO,
-    Vector,
     add,
     add_scaled,
     cross,
@@ -22,7 +20,7 @@ from ..linalg.vectors import (
     store_vector,
     subtract,
 )
-from ..rigid.poses import body_record
+from ..rigid.model import Model
 
 SCREW_SIZE = 7  # v, w, and the index of the joint
 
@@ -30,41 +28,8 @@ SCREW_SIZE = 7  # v, w, and the index of the joint
 class Chain(NamedTuple):
     dof: int
     bodies: int
-    screws: Pointer  # one record a body; mimic joints give a joint several
-    J: Pointer  # row-major 6 x dof
-
-
-@inline
-def inner(a: Pointer, b: Pointer, count: int) -> float:
-    total = 0.0
-    for k in range(count):
-        total += a[k] * b[k]
-    return total
-
-
-@inline
-def add_to(a: Pointer, b: Pointer, factor: float, count: int) -> None:
-    """a += factor b."""
-    for k in range(count):
-        a[k] += factor * b[k]
-
-
-@inline
-def assign(a: Pointer, b: Pointer, factor: float, count: int) -> None:
-    """a = factor b."""
-    for k in range(count):
-        a[k] = factor * b[k]
-
-
-@inline
-def clear(a: Pointer, count: int) -> None:
-    for k in range(count):
-        a[k] = 0.0
-
-
-@inline
-def clip(value: float, low: float, high: float) -> float:
-    return min(max(value, low), high)
+    screws: Reals  # one record a body; mimic joints give a joint several
+    J: Reals  # row-major 6 x dof
 
 
 @inline
@@ -73,27 +38,17 @@ def ramp(value: float, start: float, end: float) -> float:
     return clip((value - start) / (end - start), 0.0, 1.0)
 
 
-@inline
-def largest_at(a: Pointer, count: int) -> int:
-    """The index of the largest magnitude."""
-    best = 0
-    for k in range(1, count):
-        if abs(a[k]) > abs(a[best]):
-            best = k
-    return best
-
-
 @kernel
-def fill_chain(model: Pointer, poses: Pointer, point: Vector, chain: Chain) -> None:
+def fill_chain(model: Model, poses: Pointer[Transform], point: Vector, chain: Chain) -> None:
     n, J = chain.dof, chain.J
     clear(J, 6 * n)
-    per_metre = 1.0 / model[LENGTH]
+    per_metre = 1.0 / model.length
     for index in range(chain.bodies):
-        body, T = body_record(model, index), poses[index]
-        joint = int(body[VARIABLE])
-        axis = scale(T[2], body[MULTIPLIER] * joint_unit(model, joint))
+        body, T = model.bodies[index], poses[index]
+        joint = body.variable
+        axis = scale(T[2], body.multiplier * model.variables[joint].unit)
         v, w = scale(axis, per_metre), ZERO
-        if not body[SLIDES]:
+        if not body.slides:
             v, w = cross(v, subtract(point, T[3])), axis
         screw = at(chain.screws, index * SCREW_SIZE)
         store_vector(screw, 0, v)
@@ -104,7 +59,7 @@ def fill_chain(model: Pointer, poses: Pointer, point: Vector, chain: Chain) -> N
 
 
 @kernel
-def tool_motion(chain: Chain, x: Pointer, twist: Pointer, curvature: Pointer) -> None:
+def tool_motion(chain: Chain, x: Reals, twist: Reals, curvature: Reals) -> None:
     """Set twist = J x and curvature = (dJ/dt) x, for the joint velocity x."""
     linear, angular, bend, swing = ZERO, ZERO, ZERO, ZERO
     for index in range(chain.bodies):
@@ -121,7 +76,7 @@ def tool_motion(chain: Chain, x: Pointer, twist: Pointer, curvature: Pointer) ->
 
 
 @kernel
-def add_gradient(chain: Chain, W: Pointer, out: Pointer) -> None:
+def add_gradient(chain: Chain, W: Reals, out: Reals) -> None:
     """out += d(sum_j W_j . J_j)/dq, for a fixed twist W_j beside each joint's column J_j."""
     before, after = ZERO, ZERO
     for index in range(chain.bodies):

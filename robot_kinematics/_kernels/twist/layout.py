@@ -1,6 +1,6 @@
 """Where things are in a twist controller's `memory`, the one float array that it keeps.
 
-    settings | state | planes of one number a joint | one for each velocity being averaged | model
+    settings | state | planes of one number a joint | one for each velocity being averaged
 
 Inside the law, lengths count in arm lengths, so a twist and a Jacobian have no dimension.
 """
@@ -55,7 +55,6 @@ WARY = 107  # s left in which the arm may be sagging from the readings that the 
 PATIENCE = 108  # s that it gets to settle then
 JITTER = 109  # the largest recent change of a reading that undid the one before
 WAS_ACTIVE = 110  # whether the last command was not zero
-MODEL = 111  # where the packed model begins
 HEADER = 112
 FOLLOWING, BRAKING, RETURNING, WAITING = range(4)
 

@@ -7,8 +7,8 @@ distances and decelerations along it count in multiples of d.
 import math
 
 from ..jit.compiler import inline, kernel
-from ..jit.primitives import Pointer, at, sqrt
-from .geometry import assign, clip, largest_at
+from ..jit.primitives import Reals, at, sqrt
+from ..linalg.arrays import assign, clip, largest_at
 from .layout import (
     ACCELERATION,
     JOINTS,
@@ -39,7 +39,7 @@ def stopping_rate(distance: float, deceleration: float, delay: float) -> float:
 
 
 @kernel
-def deceleration_along(memory: Pointer, d: Pointer) -> float:
+def deceleration_along(memory: Reals, d: Reals) -> float:
     """The most that no joint's acceleration limit forbids."""
     limit, unit = plane(memory, ACCELERATION), plane(memory, UNIT)
     worst = 1e-100
@@ -49,7 +49,7 @@ def deceleration_along(memory: Pointer, d: Pointer) -> float:
 
 
 @kernel
-def stopping_time(memory: Pointer, qd: Pointer) -> float:
+def stopping_time(memory: Reals, qd: Reals) -> float:
     """At full deceleration."""
     limit = plane(memory, ACCELERATION)
     longest = 0.0
@@ -59,14 +59,14 @@ def stopping_time(memory: Pointer, qd: Pointer) -> float:
 
 
 @inline
-def room_of(memory: Pointer, j: int, direction: float) -> float:
+def room_of(memory: Reals, j: int, direction: float) -> float:
     """How far joint j can go that way. It is 0 for a joint that is outside already."""
     q = plane(memory, Q)[j]
     return max(plane(memory, UPPER)[j] - q if direction > 0 else q - plane(memory, LOWER)[j], 0.0)
 
 
 @kernel
-def room_along(memory: Pointer, d: Pointer, sign: float) -> tuple[float, int]:
+def room_along(memory: Reals, d: Reals, sign: float) -> tuple[float, int]:
     """The distance along sign * d to the first position limit, and its joint."""
     n, unit = int(memory[JOINTS]), plane(memory, UNIT)
     grazing = GRAZING * abs(d[largest_at(d, n)])
@@ -79,7 +79,7 @@ def room_along(memory: Pointer, d: Pointer, sign: float) -> tuple[float, int]:
 
 
 @kernel
-def _reachable_part(memory: Pointer, wanted: Pointer, steady: Pointer, share: float) -> float:
+def _reachable_part(memory: Reals, wanted: Reals, steady: Reals, share: float) -> float:
     """The largest part of the way from `steady` to `wanted` whose end one period's acceleration
     can reach, or -1 if there is none. `share` of the limit also bounds the way itself."""
     qd, least, most = plane(memory, QD), 0.0, 1.0
@@ -93,7 +93,7 @@ def _reachable_part(memory: Pointer, wanted: Pointer, steady: Pointer, share: fl
 
 
 @kernel
-def approach(memory: Pointer, wanted: Pointer, steady: Pointer) -> None:
+def approach(memory: Reals, wanted: Reals, steady: Reals) -> None:
     """Change `wanted` to the velocity nearest it, on the line from `steady`, that one period's
     acceleration can reach. `steady` continues the tool's present twist.
 
@@ -117,7 +117,7 @@ def approach(memory: Pointer, wanted: Pointer, steady: Pointer) -> None:
 
 
 @kernel
-def needs_braking(memory: Pointer, velocity: Pointer) -> bool:
+def needs_braking(memory: Reals, velocity: Reals) -> bool:
     """Whether slowing all joints alike from `velocity` would take one past a position limit."""
     n, dt, limit = int(memory[JOINTS]), memory[PERIOD], plane(memory, ACCELERATION)
     time = 0.5 * stopping_time(memory, velocity) / PLANNED
@@ -129,7 +129,7 @@ def needs_braking(memory: Pointer, velocity: Pointer) -> bool:
 
 
 @kernel
-def advance(memory: Pointer, velocity: Pointer) -> None:
+def advance(memory: Reals, velocity: Reals) -> None:
     """Move the plan by `velocity`, within every joint's limits whatever was asked.
 
     A joint stays where full braking stops it before its position limit. Braking keeps that true,
@@ -147,7 +147,7 @@ def advance(memory: Pointer, velocity: Pointer) -> None:
 
 
 @kernel
-def write_output(memory: Pointer) -> bool:
+def write_output(memory: Reals) -> bool:
     """The mean of the plan over the window. Returns whether it moves.
 
     A mean keeps the plan's position, velocity and acceleration limits, and over a time T it bounds

@@ -13,9 +13,10 @@ bend the right way.
 from typing import NamedTuple
 
 from ..jit.compiler import inline, kernel
-from ..jit.primitives import Pointer, at, sqrt, stack
+from ..jit.primitives import Reals, at, sqrt, stack
+from ..linalg.arrays import add_to, assign, clear, inner, largest_at
 from ..linalg.svd import jacobi_turn, turn_rows
-from .geometry import Chain, add_gradient, add_to, assign, clear, inner, largest_at
+from .geometry import Chain, add_gradient
 from .task import Task, faded_gain, is_weak
 
 _DAMPING = 0.01
@@ -26,13 +27,13 @@ _EDGE_USED = 0.35  # the share of the way to an edge that a planned stop may tak
 class Loose(NamedTuple):
     dof: int
     size: int  # how many rows N has
-    rows: Pointer  # each row n of N, followed by its slope d(x . J n)/dq
-    effects: Pointer  # J n for each
-    curvatures: Pointer  # the diagonal of M, which has nothing else
+    rows: Reals  # each row n of N, followed by its slope d(x . J n)/dq
+    effects: Reals  # J n for each
+    curvatures: Reals  # the diagonal of M, which has nothing else
 
 
 @inline
-def row_of(loose: Loose, a: int) -> Pointer:
+def row_of(loose: Loose, a: int) -> Reals:
     return at(loose.rows, 2 * a * loose.dof)
 
 
@@ -57,7 +58,7 @@ def _diagonalise(loose: Loose) -> None:
 
 
 @kernel
-def loose_motions(chain: Chain, task: Task, threshold: float, x: Pointer, room: Loose) -> Loose:
+def loose_motions(chain: Chain, task: Task, threshold: float, x: Reals, room: Loose) -> Loose:
     """Fill `room`, so that N^T N = I - J^+ J. That is smooth where J's singular vectors are not."""
     n, size = task.dof, 0
     left, gains, W = stack(0.0, n), stack(0.0, 6), stack(0.0, 6 * n)
@@ -94,9 +95,7 @@ def loose_motions(chain: Chain, task: Task, threshold: float, x: Pointer, room: 
 
 
 @kernel
-def loose_step(
-    loose: Loose, x: Pointer, scale: float, ahead: Pointer, kick: Pointer, c: Pointer
-) -> None:
+def loose_step(loose: Loose, x: Reals, scale: float, ahead: Reals, kick: Reals, c: Reals) -> None:
     """Set c for the lost error x, which is `scale` times as large as `loose` was made for, and
     take from x what c meets.
 

@@ -3,8 +3,8 @@
 import math
 
 from ..jit.compiler import inline, kernel
-from ..jit.primitives import Pointer, at, sqrt
-from .geometry import inner
+from ..jit.primitives import Reals, at, sqrt
+from ..linalg.arrays import inner
 from .layout import JOINTS, PERIOD, UNIT, plane
 from .limits import GRAZING, stopping_time
 
@@ -14,13 +14,13 @@ GRADIENT = 2  # d room / dq
 
 
 @inline
-def _row(memory: Pointer, rows: Pointer, k: int) -> Pointer:
+def _row(memory: Reals, rows: Reals, k: int) -> Reals:
     return at(rows, k * (GRADIENT + int(memory[JOINTS])))
 
 
 @kernel
 def room_among(
-    memory: Pointer, rows: Pointer, count: int, length: float, d: Pointer
+    memory: Reals, rows: Reals, count: int, length: float, d: Reals
 ) -> tuple[float, int]:
     """The distance along d to the first obstacle, in multiples of d, and its row."""
     n, unit = int(memory[JOINTS]), plane(memory, UNIT)
@@ -37,7 +37,7 @@ def room_among(
 
 
 @kernel
-def overrun_row(memory: Pointer, rows: Pointer, count: int, velocity: Pointer) -> int:
+def overrun_row(memory: Reals, rows: Reals, count: int, velocity: Reals) -> int:
     """A row whose margin full braking from `velocity` might pass, or -1."""
     n, time = int(memory[JOINTS]), stopping_time(memory, velocity)
     for k in range(count):

@@ -10,12 +10,11 @@ import math
 from typing import NamedTuple
 
 from ..jit.compiler import inline, kernel
-from ..jit.primitives import Pointer, at, sqrt, stack
-from ..layout import BASE_AXES, DOF, LENGTH, TIP
+from ..jit.primitives import Reals, Vector, at, sqrt, stack
+from ..linalg.arrays import assign, clear, inner
 from ..linalg.vectors import (
     IDENTITY,
     ZERO,
-    Vector,
     add,
     add_scaled,
     cross,
@@ -24,8 +23,9 @@ from ..linalg.vectors import (
     rotate,
     scale,
 )
-from ..rigid.poses import body_poses, frame_body, frame_pose
-from .geometry import SCREW_SIZE, Chain, assign, clear, fill_chain, inner, tool_motion
+from ..rigid.model import BASE_AXES, Model
+from ..rigid.poses import body_poses, frame_pose
+from .geometry import SCREW_SIZE, Chain, fill_chain, tool_motion
 from .layout import (
     ACCELERATION_LIMIT,
     APPROACH,
@@ -88,24 +88,24 @@ class _Lead(NamedTuple):
     """What a cycle knows of the way to the target."""
 
     kind: int
-    e: Pointer  # the pose error
-    direction: Pointer  # the command's, as a unit twist; 0 without one
-    d: Pointer  # the joint motion that removes e
-    motion: Pointer  # J d
+    e: Reals  # the pose error
+    direction: Reals  # the command's, as a unit twist; 0 without one
+    d: Reals  # the joint motion that removes e
+    motion: Reals  # J d
     least: float  # the least singular value, or the threshold if that is less
 
 
 @inline
-def _bodies_needed(model: Pointer, memory: Pointer) -> int:
-    count = frame_body(model, int(model[TIP])) + 1
+def _bodies_needed(model: Model, memory: Reals) -> int:
+    count = model.frames[model.tip].body + 1
     for setting in (TWIST_AXES, PIVOT, TASK_AXES):
         if memory[setting] != BASE_AXES:
-            count = max(count, frame_body(model, int(memory[setting])) + 1)
+            count = max(count, model.frames[int(memory[setting])].body + 1)
     return count
 
 
 @inline
-def _tip_ratio(memory: Pointer, twist: Pointer, lever: Vector, length: float) -> float:
+def _tip_ratio(memory: Reals, twist: Reals, lever: Vector, length: float) -> float:
     """The tip's speed over its cap, for a twist at the point that is `lever` from the tip."""
     w = load_vector(twist, 3)
     return speed_ratio(memory, add_scaled(load_vector(twist, 0), cross(lever, w), 1.0 / length), w)
@@ -113,12 +113,12 @@ def _tip_ratio(memory: Pointer, twist: Pointer, lever: Vector, length: float) ->
 
 @inline
 def _pace(
-    memory: Pointer,
+    memory: Reals,
     obstacles: Obstacles,
     lead: _Lead,
     capped: float,
-    bend: Pointer,
-    bend_of_d: Pointer,
+    bend: Reals,
+    bend_of_d: Reals,
     status: int,
 ) -> tuple[float, float, int]:
     """The rate along d, the share of e that may be kept for it, and the status.
@@ -157,20 +157,20 @@ def _pace(
 
 @kernel
 def pursue(
-    model: Pointer,
-    memory: Pointer,
+    model: Model,
+    memory: Reals,
     kind: int,
-    command: Pointer,
+    command: Reals,
     obstacles: Obstacles,
-    velocity: Pointer,
+    velocity: Reals,
 ) -> int:
     """Set the next `velocity` for a twist or a pose. Returns the status and its cause."""
-    n, length, dt = int(model[DOF]), model[LENGTH], memory[PERIOD]
+    n, length, dt = model.dof, model.length, memory[PERIOD]
     threshold, unit, qd = memory[THRESHOLD], plane(memory, UNIT), plane(memory, QD)
-    bodies, count = frame_body(model, int(model[TIP])) + 1, _bodies_needed(model, memory)
+    bodies, count = model.frames[model.tip].body + 1, _bodies_needed(model, memory)
     poses = stack(IDENTITY, count)
     body_poses(model, plane(memory, Q), count, poses)
-    T = frame_pose(model, poses, int(model[TIP]))
+    T = frame_pose(model, poses, model.tip)
     axes = frame_of(model, poses, int(memory[TASK_AXES]))
     offset = ZERO if kind == POSE else point_on_tool(model, memory, poses, T)
     lever = rotate(T, offset)

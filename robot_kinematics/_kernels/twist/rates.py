@@ -4,8 +4,8 @@ import math
 from typing import NamedTuple
 
 from ..jit.compiler import inline, kernel
-from ..jit.primitives import Pointer, at, sqrt
-from .geometry import assign, inner
+from ..jit.primitives import Reals, at, sqrt
+from ..linalg.arrays import assign, inner
 from .layout import (
     ACCELERATION,
     ACCELERATION_LIMIT,
@@ -35,7 +35,7 @@ _CREEP = 0.004  # rad/s that it starts from at least
 
 
 class Obstacles(NamedTuple):
-    rows: Pointer
+    rows: Reals
     size: int  # how many rows
     length: float  # the arm's
 
@@ -49,7 +49,7 @@ def _rate_within(room: float, braking: float, dt: float) -> float:
 
 @kernel
 def allowed_rate(
-    memory: Pointer, obstacles: Obstacles, d: Pointer, braking: float
+    memory: Reals, obstacles: Obstacles, d: Reals, braking: float
 ) -> tuple[float, int]:
     """The rate along d, given the planned deceleration, and the status of what limits it."""
     dt = memory[PERIOD]
@@ -71,7 +71,7 @@ def allowed_rate(
 
 @kernel
 def curved_rate(
-    memory: Pointer, obstacles: Obstacles, d: Pointer, bend: Pointer, bend_of_d: Pointer
+    memory: Reals, obstacles: Obstacles, d: Reals, bend: Reals, bend_of_d: Reals
 ) -> tuple[float, int, float, int]:
     """As `allowed_rate`, for a straight tool path.
 
@@ -99,7 +99,7 @@ def is_blocked(status: int) -> bool:
 
 @kernel
 def calm_at_blocks(
-    memory: Pointer, direction: Pointer, size: float, rate: float, reason: int, free: float
+    memory: Reals, direction: Reals, size: float, rate: float, reason: int, free: float
 ) -> tuple[float, int]:
     """The rate and its reason again, for a motion of length `size` that could go at `free`.
 

@@ -8,8 +8,9 @@ rest the target yields.
 import math
 
 from ..jit.compiler import inline, kernel
-from ..jit.primitives import Pointer, at, sqrt, stack
-from .geometry import Chain, add_to, assign, clear, clip, inner, largest_at, ramp
+from ..jit.primitives import Reals, at, sqrt, stack
+from ..linalg.arrays import add_to, assign, clear, clip, inner, largest_at
+from .geometry import Chain, ramp
 from .layout import KICK, LOOSE, PERIOD, SPEED, THRESHOLD, UNIT, UNREST, plane
 from .limits import GRAZING, PLANNED, deceleration_along, room_along, room_of
 from .loose import Loose, loose_motions, loose_step, row_of
@@ -27,7 +28,7 @@ _CALM = 0.04  # s; near a singularity all is so sensitive that a faster loop wou
 
 
 @inline
-def calming_time(memory: Pointer, s: float) -> float:
+def calming_time(memory: Reals, s: float) -> float:
     """The time constant for the singular value s. It is 0 from the threshold on.
 
     It grows once the loose motion has turned round more than twice in a second, which ends a shake.
@@ -37,7 +38,7 @@ def calming_time(memory: Pointer, s: float) -> float:
 
 
 @kernel
-def _lost_part(task: Task, threshold: float, e: Pointer, x: Pointer, beyond: Pointer) -> None:
+def _lost_part(task: Task, threshold: float, e: Reals, x: Reals, beyond: Reals) -> None:
     """Set x to the part of e that `solve` leaves out, and `beyond` to what is too much for x."""
     clear(x, 6)
     clear(beyond, 6)
@@ -62,7 +63,7 @@ def _shape(loose: Loose, error: float) -> tuple[float, float]:
 
 @kernel
 def _set_kick(
-    memory: Pointer, loose: Loose, c: Pointer, fill: float, share: float, kick: Pointer
+    memory: Reals, loose: Loose, c: Reals, fill: float, share: float, kick: Reals
 ) -> None:
     """At an exact singularity nothing slopes, and the step c is 0. So when the tube fills, the
     joints get one kick, in a direction that no symmetry of an arm can cancel."""
@@ -88,7 +89,7 @@ def _set_kick(
 
 
 @kernel
-def _unblocked_share(memory: Pointer, d: Pointer, c: Pointer, n: int) -> float:
+def _unblocked_share(memory: Reals, d: Reals, c: Reals, n: int) -> float:
     """How much of c keeps d + c from being blocked by a joint limit."""
     share, grazing = 1.0, 0.1 * GRAZING * abs(c[largest_at(c, n)])
     for j in range(n):
@@ -100,7 +101,7 @@ def _unblocked_share(memory: Pointer, d: Pointer, c: Pointer, n: int) -> float:
 
 
 @inline
-def _gentle_share(memory: Pointer, c: Pointer, n: int) -> float:
+def _gentle_share(memory: Reals, c: Reals, n: int) -> float:
     """How much of c gives a gentle speed. A slow command asks for a slower one."""
     speed = min(_FASTEST, 0.8 * memory[SPEED] / memory[THRESHOLD])
     rate, delay = speed / (abs(c[largest_at(c, n)]) + 1e-100), 0.5 * memory[PERIOD] + _CALM
@@ -108,7 +109,7 @@ def _gentle_share(memory: Pointer, c: Pointer, n: int) -> float:
 
 
 @inline
-def _count_turns(memory: Pointer, c: Pointer, n: int) -> None:
+def _count_turns(memory: Reals, c: Reals, n: int) -> None:
     dt, recent = memory[PERIOD], plane(memory, LOOSE)
     turned = inner(c, recent, n) < -1e-7
     memory[UNREST] = memory[UNREST] / (1.0 + dt) + turned
@@ -119,7 +120,7 @@ def _count_turns(memory: Pointer, c: Pointer, n: int) -> None:
 
 @kernel
 def singular_lead(
-    memory: Pointer, chain: Chain, task: Task, e: Pointer, direction: Pointer, d: Pointer
+    memory: Reals, chain: Chain, task: Task, e: Reals, direction: Reals, d: Reals
 ) -> bool:
     """Set d and take from e what a singularity makes the arm give up. Returns whether one hinders.
 

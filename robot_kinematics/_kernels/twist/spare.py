@@ -1,8 +1,9 @@
 """Uses the joints that the task does not need to keep off limits and singularities."""
 
 from ..jit.compiler import kernel
-from ..jit.primitives import Pointer, at, sqrt, stack
-from .geometry import Chain, add_gradient, add_to, clear, clip, inner
+from ..jit.primitives import Reals, at, sqrt, stack
+from ..linalg.arrays import add_to, clear, clip, inner
+from .geometry import Chain, add_gradient
 from .layout import LOWER, THRESHOLD, UNIT, UPPER, plane
 from .limits import room_of
 from .task import Task, faded_gain, faded_share, remove_tool_motion
@@ -16,7 +17,7 @@ _LEVERAGE = 0.04  # the least share of a joint in the spare motion for that to b
 
 @kernel
 def add_spare_motion(
-    memory: Pointer, chain: Chain, task: Task, least: float, error: float, d: Pointer
+    memory: Reals, chain: Chain, task: Task, least: float, error: float, d: Reals
 ) -> None:
     """Add motion to d that does not move the tool. It is proportional to d, so it ends with it.
 

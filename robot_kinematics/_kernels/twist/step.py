@@ -1,28 +1,16 @@
 """One cycle of the twist controller: watch the arm, choose a velocity, limit it, smooth it."""
 
 import math
-from typing import Any
-
-import numpy as np
 
 from ..jit.compiler import entry, kernel
-from ..jit.primitives import Pointer, at, pointer, pointers, stack, vector_length
-from ..jit.states import usable
-from ..layout import DOF, LENGTH, TIP
-from ..linalg.vectors import IDENTITY, is_rotation, load_matrix, load_vector
-from ..rigid.poses import body_poses, frame_body, frame_pose
+from ..jit.primitives import Floats, Pointer, at, pointer, pointers, stack, vector_length
+from ..linalg.arrays import add_to, assign, clear, inner, largest_at
+from ..linalg.checks import is_pose, usable
+from ..linalg.vectors import IDENTITY, load_vector
+from ..rigid.model import Model
+from ..rigid.poses import body_poses, frame_pose
 from .following import AS_EXPECTED, BEHIND, ELSEWHERE, SAGGING, excursion, start_at, watch
-from .geometry import (
-    SCREW_SIZE,
-    Chain,
-    add_to,
-    assign,
-    clear,
-    fill_chain,
-    inner,
-    largest_at,
-    tool_motion,
-)
+from .geometry import SCREW_SIZE, Chain, fill_chain, tool_motion
 from .layout import (
     BAD_INPUT,
     BLIND,
@@ -35,7 +23,6 @@ from .layout import (
     JOG,
     JOINTS,
     KICK,
-    MODEL,
     MOVED,
     NOT_FOLLOWING,
     OK,
@@ -88,7 +75,7 @@ def _reach(memory: Pointer, velocity: Pointer) -> None:
 
 @kernel
 def _jog(
-    model: Pointer,
+    model: Model,
     memory: Pointer,
     motion: Pointer,
     is_distance: bool,
@@ -96,8 +83,8 @@ def _jog(
     velocity: Pointer,
 ) -> int:
     """Set `velocity` for a joint `motion`, a velocity or a distance to stop after."""
-    n, dt, tip = int(model[DOF]), memory[PERIOD], int(model[TIP])
-    bodies = frame_body(model, tip) + 1
+    n, dt, tip = model.dof, memory[PERIOD], model.tip
+    bodies = model.frames[tip].body + 1
     d, twist, poses = stack(0.0, n), stack(0.0, 12), stack(IDENTITY, bodies)
     for j in range(n):
         d[j] = motion[j] / plane(memory, UNIT)[j]
@@ -117,9 +104,9 @@ def _jog(
 
 
 @kernel
-def _stall(model: Pointer, memory: Pointer, obstacles: Obstacles, velocity: Pointer) -> None:
+def _stall(model: Model, memory: Pointer, obstacles: Obstacles, velocity: Pointer) -> None:
     """The arm does not follow: brake, and take the output back to it so that it cannot leap."""
-    n, q, goal = int(model[DOF]), plane(memory, Q), plane(memory, GOAL)
+    n, q, goal = model.dof, plane(memory, Q), plane(memory, GOAL)
     rests, gap = memory[REST_TIME] > 0.0, stack(0.0, n)
     if memory[STALL] == BRAKING and rests:
         joint = int(memory[STALLED_JOINT])
@@ -142,7 +129,7 @@ def _stall(model: Pointer, memory: Pointer, obstacles: Obstacles, velocity: Poin
 
 @kernel
 def _steer(
-    model: Pointer,
+    model: Model,
     memory: Pointer,
     kind: int,
     command: Pointer,
@@ -170,30 +157,26 @@ def _steer(
     if memory[TIME_LEFT] > 0.0:
         return pursue(model, memory, kind, command, obstacles, velocity)
     memory[HAS_TARGET] = memory[KICK] = memory[UNREST] = 0.0
-    clear(velocity, int(model[DOF]))
+    clear(velocity, model.dof)
     _reach(memory, velocity)
     return OK
 
 
-@entry("f8[::1], i8, Object(object), Object(object), f8[::1]")
-def step(kept: np.ndarray, kind: int, q: Any, given: Any, rows: np.ndarray) -> int:
+@entry()
+def step(model: Model, kept: Floats, kind: int, q: object, given: object, rows: Floats) -> int:
     """Set the OUTPUT and OUTPUT_QD planes, and return the status.
 
     Bad input changes nothing. The readings `q` and the `given` command must be float vectors.
     """
     memory = pointer(kept)
-    model = at(memory, int(memory[MODEL]))
-    n = int(model[DOF])
+    n = model.dof
     size = 16 if kind == POSE else n if kind == JOG else 6
     if vector_length(q, kept) != n or vector_length(given, kept) != size:
         return BAD_INPUT
     measured, command = pointers((q, given))
     if not (usable(measured, n) and usable(command, size)):
         return BAD_INPUT
-    if kind == POSE and not (
-        is_rotation(load_matrix(command))
-        and abs(command[12]) + abs(command[13]) + abs(command[14]) + abs(command[15] - 1.0) < 1e-5
-    ):
+    if kind == POSE and not is_pose(command):
         return BAD_INPUT
     active = inner(command, command, size) > 1e-24
     zero, velocity = stack(0.0, 6), stack(0.0, n)
@@ -215,7 +198,7 @@ def step(kept: np.ndarray, kind: int, q: Any, given: Any, rows: np.ndarray) -> i
         assign(at(memory, STALLED_COMMAND), command if kind == TWIST else zero, 1.0, 6)
 
     add_to(plane(memory, Q), plane(memory, QD), memory[OVERRUN], n)
-    obstacles = Obstacles(pointer(rows), len(rows) // (n + GRADIENT), model[LENGTH])
+    obstacles = Obstacles(pointer(rows), len(rows) // (n + GRADIENT), model.length)
     status = _steer(model, memory, kind, command, active, obstacles, velocity)
     memory[OVERRUN] = 0.0
     row = overrun_row(memory, obstacles.rows, obstacles.size, velocity) if obstacles.size else -1

@@ -2,16 +2,12 @@
 
 import math
 
-from ..ik.problem import rotation_vector, turn_between
 from ..jit.compiler import inline, kernel
-from ..jit.primitives import Pointer, sqrt
-from ..layout import BASE_AXES, LENGTH, TIP
+from ..jit.primitives import Pointer, Reals, Rotation, Transform, Vector, sqrt
+from ..linalg.arrays import add_to, assign, inner
 from ..linalg.vectors import (
     IDENTITY,
     ZERO,
-    Rotation,
-    Transform,
-    Vector,
     add,
     add_scaled,
     cross,
@@ -24,8 +20,9 @@ from ..linalg.vectors import (
     subtract,
     unrotate,
 )
-from ..rigid.poses import frame_body, frame_pose
-from .geometry import add_to, assign, inner
+from ..rigid.logarithm import rotation_vector, turn_between
+from ..rigid.model import BASE_AXES, Model
+from ..rigid.poses import frame_pose
 from .layout import (
     FREE,
     LOCKED,
@@ -58,7 +55,7 @@ def turned(v: Vector, turn: Vector) -> Vector:
 
 
 @kernel
-def place_target(memory: Pointer, T: Transform, pivot: Vector, shift: Vector, turn: Vector) -> None:
+def place_target(memory: Reals, T: Transform, pivot: Vector, shift: Vector, turn: Vector) -> None:
     """Set the target to T, turned about the point `pivot` and then shifted."""
     for column in range(3):
         store_vector(memory, TARGET + 3 * column, turned(T[column], turn))
@@ -66,7 +63,7 @@ def place_target(memory: Pointer, T: Transform, pivot: Vector, shift: Vector, tu
 
 
 @kernel
-def pose_error(memory: Pointer, T: Transform, offset: Vector, length: float, e: Pointer) -> None:
+def pose_error(memory: Reals, T: Transform, offset: Vector, length: float, e: Reals) -> None:
     """Set e, from the tip's pose T to the target, for the point at `offset` in the tip's frame."""
     target = load_transform(memory, TARGET)
     gap = subtract(add(target[3], rotate(target, offset)), add(T[3], rotate(T, offset)))
@@ -76,7 +73,7 @@ def pose_error(memory: Pointer, T: Transform, offset: Vector, length: float, e: 
 
 
 @kernel
-def drop_tier(memory: Pointer, axes: Rotation, tier: int, twist: Pointer) -> None:
+def drop_tier(memory: Reals, axes: Rotation, tier: int, twist: Reals) -> None:
     """Zero the twist in the LOCKED or in the FREE axes."""
     for axis in range(6):
         if memory[TIERS + axis] == (LOCKED if tier == LOCKED else FREE):
@@ -86,50 +83,50 @@ def drop_tier(memory: Pointer, axes: Rotation, tier: int, twist: Pointer) -> Non
 
 
 @inline
-def speed_ratio(memory: Pointer, linear: Vector, angular: Vector) -> float:
+def speed_ratio(memory: Reals, linear: Vector, angular: Vector) -> float:
     """The tool's speed over its cap."""
     turning = dot(angular, angular) / memory[MAX_ANGULAR] ** 2
     return sqrt(max(dot(linear, linear) / memory[MAX_LINEAR] ** 2, turning))
 
 
 @kernel
-def frame_of(model: Pointer, poses: Pointer, frame: int) -> Transform:
+def frame_of(model: Model, poses: Pointer[Transform], frame: int) -> Transform:
     return IDENTITY if frame == BASE_AXES else frame_pose(model, poses, frame)
 
 
 @kernel
-def point_on_tool(model: Pointer, memory: Pointer, poses: Pointer, T: Transform) -> Vector:
+def point_on_tool(model: Model, memory: Reals, poses: Pointer[Transform], T: Transform) -> Vector:
     """The controlled point in the tip's frame: the pivot if the tool carries it, else the tip."""
     about = int(memory[PIVOT])
-    tip = int(model[TIP])
-    if about == tip or frame_body(model, about) != frame_body(model, tip):
+    tip = model.tip
+    if about == tip or model.frames[about].body != model.frames[tip].body:
         return ZERO
     return unrotate(T, subtract(frame_pose(model, poses, about)[3], T[3]))
 
 
 @kernel
 def integrate(
-    model: Pointer,
-    memory: Pointer,
-    poses: Pointer,
+    model: Model,
+    memory: Reals,
+    poses: Pointer[Transform],
     T: Transform,
     axes: Rotation,
-    given: Pointer,
-    twist: Pointer,
+    given: Reals,
+    twist: Reals,
 ) -> bool:
     """Move the target by the `given` twist, and set `twist` to that as the controlled point feels
     it. T is the tip's pose. Returns whether the cap on the tool's speed reduced the twist."""
-    length, dt = model[LENGTH], memory[PERIOD] + memory[OVERRUN]
-    tip, frame, about = int(model[TIP]), int(memory[TWIST_AXES]), int(memory[PIVOT])
+    length, dt = model.length, memory[PERIOD] + memory[OVERRUN]
+    tip, frame, about = model.tip, int(memory[TWIST_AXES]), int(memory[PIVOT])
     target = load_transform(memory, TARGET)
     R = frame_of(model, poses, frame)
     pivot = T[3] if about == tip else frame_pose(model, poses, about)[3]
     v, w = rotate(R, load_vector(given, 0)), rotate(R, load_vector(given, 3))
     # What is fixed to the tool is taken where the target has it, or the tool's lag would add up.
-    if frame != BASE_AXES and frame_body(model, frame) == frame_body(model, tip):
+    if frame != BASE_AXES and model.frames[frame].body == model.frames[tip].body:
         v, w = rotate(target, unrotate(T, v)), rotate(target, unrotate(T, w))
         v = turned(v, scale(w, 0.5 * dt / max(1.0, speed_ratio(memory, scale(v, 1 / length), w))))
-    on_tool = frame_body(model, about) == frame_body(model, tip)
+    on_tool = model.frames[about].body == model.frames[tip].body
     if on_tool:
         pivot = add(target[3], rotate(target, unrotate(T, subtract(pivot, T[3]))))
     store_vector(twist, 0, scale(v, 1.0 / length))
@@ -147,7 +144,7 @@ def integrate(
 
 
 @kernel
-def pull_back(e: Pointer, direction: Pointer, kept: float, blocked: bool, ease: float) -> None:
+def pull_back(e: Reals, direction: Reals, kept: float, blocked: bool, ease: float) -> None:
     """Shorten the error e toward `kept` times its length, by the share `ease` of the way.
 
     The part along the command's `direction` goes first, so that the tool keeps its line.

@@ -9,10 +9,11 @@ import math
 from typing import NamedTuple
 
 from ..jit.compiler import inline, kernel
-from ..jit.primitives import Pointer, at, sqrt, stack
+from ..jit.primitives import Reals, Rotation, at, sqrt, stack
+from ..linalg.arrays import add_to, assign, clear, inner, largest_at
 from ..linalg.svd import EXACT, orthogonalise_rows
-from ..linalg.vectors import Rotation, dot, load_vector, store_vector
-from .geometry import Chain, add_to, assign, clear, inner, largest_at, ramp, tool_motion
+from ..linalg.vectors import dot, load_vector, store_vector
+from .geometry import Chain, ramp, tool_motion
 from .layout import FREE, LEFT_VECTORS, THRESHOLD, TIER_RANKS, TIERS, WAS_SINGULAR
 from .target import drop_tier
 
@@ -23,21 +24,21 @@ _TIE_BREAK = 1e-3  # where higher tiers leave a tier no motion at all, its own m
 class Task(NamedTuple):
     dof: int
     rank: int
-    B: Pointer  # 6 x 6, of which `rank` rows are used
-    A: Pointer  # 6 x dof
-    X: Pointer  # 6 x 6
-    squares: Pointer  # |A_i|^2
+    B: Reals  # 6 x 6, of which `rank` rows are used
+    A: Reals  # 6 x dof
+    X: Reals  # 6 x 6
+    squares: Reals  # |A_i|^2
 
 
 @inline
-def set_axis(row: Pointer, axes: Rotation, axis: int) -> None:
+def set_axis(row: Reals, axes: Rotation, axis: int) -> None:
     """The unit twist along (0 to 2) or about (3 to 5) one of `axes`."""
     clear(row, 6)
     store_vector(row, 3 * (axis // 3), axes[axis % 3])
 
 
 @kernel
-def _rows_times_jacobian(chain: Chain, X: Pointer, count: int, A: Pointer) -> None:
+def _rows_times_jacobian(chain: Chain, X: Reals, count: int, A: Reals) -> None:
     n = chain.dof
     for j in range(n):
         v, w = load_vector(chain.J, j, n), load_vector(chain.J, 3 * n + j, n)
@@ -108,7 +109,7 @@ def _keep_best(
 
 
 @kernel
-def factor_task(memory: Pointer, chain: Chain, axes: Rotation, task: Task) -> float:
+def factor_task(memory: Reals, chain: Chain, axes: Rotation, task: Task) -> float:
     """Fill `task`. Returns the least singular value, or the threshold if that is less."""
     clear(task.B, 36)
     chosen = 0
@@ -151,7 +152,7 @@ def faded_gain(task: Task, i: int, threshold: float) -> float:
 
 
 @kernel
-def solve(task: Task, e: Pointer, threshold: float, x: Pointer) -> None:
+def solve(task: Task, e: Reals, threshold: float, x: Reals) -> None:
     """x = J^+ e, with weak directions faded out."""
     clear(x, task.dof)
     for i in range(task.rank):
@@ -160,7 +161,7 @@ def solve(task: Task, e: Pointer, threshold: float, x: Pointer) -> None:
 
 
 @kernel
-def remove_tool_motion(task: Task, x: Pointer, threshold: float) -> None:
+def remove_tool_motion(task: Task, x: Reals, threshold: float) -> None:
     """Project x on the joint motions that move the tool by less than `threshold`."""
     for i in range(task.rank):
         if not is_weak(task, i, threshold):
@@ -169,7 +170,7 @@ def remove_tool_motion(task: Task, x: Pointer, threshold: float) -> None:
 
 
 @kernel
-def keep_controlled(task: Task, e: Pointer) -> None:
+def keep_controlled(task: Task, e: Reals) -> None:
     """Project e on the controlled directions."""
     if task.rank < 6:
         kept = stack(0.0, 6)
@@ -190,7 +191,7 @@ def weakest_joint(task: Task) -> int:
 
 @kernel
 def unreachable_axis(
-    memory: Pointer, chain: Chain, task: Task, axes: Rotation, asked: Pointer, floor: float
+    memory: Reals, chain: Chain, task: Task, axes: Rotation, asked: Reals, floor: float
 ) -> int:
     """The axis, not a free one, in which the tool departs most from what is `asked`, or -1."""
     x, gap, row, parts = stack(0.0, task.dof), stack(0.0, 6), stack(0.0, 6), stack(0.0, 6)

@@ -5,8 +5,9 @@ singularity, the target waits on its line. Otherwise it slides, and loses only t
 """
 
 from ..jit.compiler import inline, kernel
-from ..jit.primitives import Pointer, at, sqrt
-from .geometry import add_to, assign, inner, ramp
+from ..jit.primitives import Reals, at, sqrt
+from ..linalg.arrays import add_to, assign, inner
+from .geometry import ramp
 from .layout import APPROACH, MAX_ANGULAR, OWED, PERIOD
 
 _MOST_OWED = 0.15  # rad
@@ -15,7 +16,7 @@ _REPAY_TIME = 0.15  # s
 
 
 @inline
-def _lag(memory: Pointer, e: Pointer, excess: Pointer, direction: Pointer, share: float) -> float:
+def _lag(memory: Reals, e: Reals, excess: Reals, direction: Reals, share: float) -> float:
     owed, turn = at(memory, OWED), at(excess, 3)
     amplified = inner(excess, excess, 6) / (inner(turn, turn, 3) + 1e-100)
     share *= ramp(1.0 / sqrt(amplified), 0.1, 0.2)
@@ -27,7 +28,7 @@ def _lag(memory: Pointer, e: Pointer, excess: Pointer, direction: Pointer, share
 
 
 @inline
-def _wait(e: Pointer, excess: Pointer, direction: Pointer, share: float) -> float:
+def _wait(e: Reals, excess: Reals, direction: Reals, share: float) -> float:
     square, along = inner(excess, excess, 6), inner(excess, direction, 6)
     share *= ramp(along / sqrt(square), 0.1, 0.2)  # A grazing command slides.
     if share > 0.0:
@@ -37,7 +38,7 @@ def _wait(e: Pointer, excess: Pointer, direction: Pointer, share: float) -> floa
 
 
 @inline
-def _slide(e: Pointer, excess: Pointer, direction: Pointer, share: float) -> None:
+def _slide(e: Reals, excess: Reals, direction: Reals, share: float) -> None:
     """The half of the twist that is commanded yields: a push does not tilt the tool, and a turn
     shifts it only where it could not turn otherwise."""
     linear = 0.01 + inner(direction, direction, 3)
@@ -50,7 +51,7 @@ def _slide(e: Pointer, excess: Pointer, direction: Pointer, share: float) -> Non
 
 @kernel
 def give_up(
-    memory: Pointer, e: Pointer, excess: Pointer, direction: Pointer, flat: float, unblocked: float
+    memory: Reals, e: Reals, excess: Reals, direction: Reals, flat: float, unblocked: float
 ) -> None:
     """Lessen the error e by `excess`, as measured along `excess`. `direction` is the command's.
 
@@ -64,12 +65,12 @@ def give_up(
 
 
 @inline
-def owes(memory: Pointer) -> bool:
+def owes(memory: Reals) -> bool:
     return inner(at(memory, OWED), at(memory, OWED), 3) > 0.0
 
 
 @kernel
-def repay(memory: Pointer, e: Pointer, share: float) -> None:
+def repay(memory: Reals, e: Reals, share: float) -> None:
     """Add to the error e one period's part of the turn that is owed, at `share` of the speed."""
     owed = at(memory, OWED)
     size = sqrt(inner(owed, owed, 3))

@@ -7,7 +7,6 @@ import numpy as np
 from numpy import ascontiguousarray
 from numpy.typing import ArrayLike
 
-from ..._kernels.layout import FRAME_BODY
 from ..._kernels.twist import layout
 from ..._kernels.twist.layout import BLIND, JOG, POSE, TWIST
 from ..._kernels.twist.step import step
@@ -111,7 +110,7 @@ class TwistController:
     def step(self, q_measured: ArrayLike, twist: ArrayLike) -> TwistStep:
         """Move the tool by `twist`, (v, w) in m/s and rad/s. A zero twist brakes and holds."""
         if self._obstacles is None:  # The common case, with no further call or conversion.
-            code = step.call(self._memory, TWIST, q_measured, twist, _NO_ROWS)
+            code = step.call(self.arm.packed, self._memory, TWIST, q_measured, twist, _NO_ROWS)
             if code >= 0:
                 status, cause = self._statuses.get(code) or (TwistStatus.COLLISION, self._bodies)
                 return _new(TwistStep, (self._copy_q(), self._copy_qd(), status, cause))
@@ -144,8 +143,8 @@ class TwistController:
         """Choose the axes of the next twists and the point that they turn about."""
         arm = self.arm
         axes, pivot = arm.axes_record(expressed_in), arm.frame_record(about)
-        carriers = arm.packed[[pivot + FRAME_BODY, arm.frame_record(None) + FRAME_BODY]]
-        point = about if carriers[0] == carriers[1] else None
+        frames = arm.packed.frames
+        point = about if frames[pivot].body == frames[arm.tip_record].body else None
         if point not in self._ranks:
             self._ranks[point] = tier_ranks(arm, self._tiers, point, self._axes_frame)
         ranks = self._ranks[point]
@@ -183,7 +182,7 @@ class TwistController:
             given = given.reshape(-1) if given.shape == (4, 4) else _NO_ROWS
         if measured.ndim == 1 == given.ndim:
             rows = _NO_ROWS if self._obstacles is None else self._rows(self._obstacles, measured)
-            code = step.call(self._memory, kind, measured, given, rows)
+            code = step.call(self.arm.packed, self._memory, kind, measured, given, rows)
             q, qd = self._copy_q(), self._copy_qd()
             if outcome := self._statuses.get(code):
                 return _new(TwistStep, (q, qd, outcome[0], outcome[1]))

@@ -20,7 +20,7 @@ _RANK_TOLERANCE = 2e-3  # a direction that is this weak nearly everywhere is a r
 
 def planes_of(memory: Array) -> Array:
     """A view of the numbers that are kept for each joint."""
-    return memory[layout.HEADER : int(memory[layout.MODEL])].reshape(-1, int(memory[layout.JOINTS]))
+    return memory[layout.HEADER :].reshape(-1, int(memory[layout.JOINTS]))
 
 
 def new_memory(
@@ -37,8 +37,7 @@ def new_memory(
     needed = min(float(np.max(2 * acceleration / jerk)), _LONGEST_WINDOW)
     window = max(1, math.ceil(needed / period - 1e-9))
     size = layout.HEADER + (layout.PLANES + window) * arm.dof
-    memory = np.concatenate([np.zeros(size), arm.packed])
-    memory[layout.MODEL] = size
+    memory = np.zeros(size)
     memory[[layout.JOINTS, layout.PERIOD, layout.WINDOW]] = arm.dof, period, window
     slides = sliders(arm)
     planes = planes_of(memory)
@@ -49,7 +48,7 @@ def new_memory(
     planes[layout.VELOCITY] = velocity * _INSIDE
     planes[layout.ACCELERATION] = np.minimum(acceleration, jerk * window * period / 2) * _INSIDE
     planes[layout.TOLERANCE] = tolerance * small
-    planes[layout.WRAPS] = ~slides & np.isinf(arm.lower) & np.isinf(arm.upper)
+    planes[layout.WRAPS] = arm.continuous
     return memory
 
 

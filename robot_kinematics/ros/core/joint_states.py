@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._kernels.layout import LARGEST
+from ..._kernels.tolerances import LARGEST
 from ...arrays import Array
 from ...errors import KinematicsError
 from ...model import Arm

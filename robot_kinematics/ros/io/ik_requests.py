@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._kernels.layout import LARGEST
+from ..._kernels.tolerances import LARGEST
 from ...arrays import Array
 from ...errors import KinematicsError, unknown_name
 from ...model import Arm

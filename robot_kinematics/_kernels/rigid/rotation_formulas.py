@@ -1,18 +1,30 @@
 """The formulas between a rotation matrix, given as rows, and the other forms of a rotation.
 
-They are plain Python, so that a model loads without Numba. `rotations` compiles them.
+They are plain Python, so that a model loads without Numba. `conversions` compiles them.
+Shepperd, "Quaternion from rotation matrix" (1978); Shoemake, "Euler angle conversion" (1994).
 """
 
 import math
-from typing import Any
+from collections.abc import Iterable
 
-Rows = Any
+from ..jit.primitives import Vector
+from ..jit.records import Record
+
+Rows = tuple[Vector, Vector, Vector]
 Quaternion = tuple[float, float, float, float]  # x, y, z, w
-#: Every Euler form is "sxyz" or "sxyx" with the axes renamed and the angles reordered. The numbers
-#: are the axes that play x, y and z; 1 if the first axis repeats; and 1 if the axes rotate.
-Form = tuple[int, int, int, int, int]
 
-ROLL_PITCH_YAW = (0, 1, 2, 0, 0)
+
+class Form(Record):
+    """Every Euler form is "sxyz" or "sxyx" with the axes renamed and the angles reordered."""
+
+    x: int  # the axis that plays x
+    y: int
+    z: int
+    repeats: bool  # whether the last turn is about the first axis again
+    rotating: bool  # whether the axes move with the turns
+
+
+ROLL_PITCH_YAW = Form(x=0, y=1, z=2)
 _LOCKED = 1e-13  # the sine of the angle between the first and last axes, at gimbal lock
 
 
@@ -47,10 +59,10 @@ def to_quaternion(R: Rows) -> Quaternion:
 
 def handedness(form: Form) -> float:
     """-1 if the form's renaming of the axes is a mirror, which reverses each turn."""
-    return 1.0 if form[1] == (form[0] + 1) % 3 else -1.0
+    return 1.0 if form.y == (form.x + 1) % 3 else -1.0
 
 
-def from_sines(sines: Any, cosines: Any, repeats: int) -> Rows:
+def from_sines(sines: Iterable[float], cosines: Iterable[float], repeats: bool) -> Rows:
     """Turns about the fixed x, y and then z, or x again if it `repeats`."""
     (sa, sb, sc), (ca, cb, cc) = sines, cosines
     if repeats:
@@ -74,15 +86,14 @@ def renamed(R: Rows, i: int, j: int, k: int) -> Rows:
 
 def to_euler(R: Rows, form: Form) -> tuple[float, float, float]:
     """The first angle comes from what is left after the last, which keeps R exact near the lock."""
-    i, j, k, repeats, rotating = form
-    x, y, z = renamed(R, i, j, k)
+    (x, y, z), repeats = renamed(R, form.x, form.y, form.z), form.repeats
     along, sin = (-z[0] if repeats else x[0]), y[0]
     level = math.sqrt(along * along + sin * sin)
     second = math.atan2(level, x[0]) if repeats else math.atan2(-z[0], level)
     third, cos, sin = (math.atan2(sin, along), along, sin) if level > _LOCKED else (0.0, 1.0, 0.0)
     other, sin = (z, sin) if repeats else (x, -sin)
     first = math.atan2(-(cos * y[2] + sin * other[2]), cos * y[1] + sin * other[1])
-    if rotating:  # The same turns about static axes come in reverse order.
+    if form.rotating:  # The same turns about static axes come in reverse order.
         first, third = third, first
     sign = handedness(form)
     return sign * first + 0.0, sign * second + 0.0, sign * third + 0.0
