@@ -9,9 +9,10 @@
 
   <exec_depend>python3-collada</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
-  <!-- Not every later Ubuntu packages Numba: docs/install.md says how to add it. -->
+  <!-- Not every later Ubuntu packages Numba: there, scripts/install takes it from PyPI. -->
   <exec_depend condition="$ROS_DISTRO == humble">python3-numba</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-pip</exec_depend>
   <exec_depend>python3-rich</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
