@@ -15,6 +15,7 @@ from ..arrays import Array, check_finite
 from ..errors import KinematicsError
 from ..evaluation import joint_vectors
 from ..model import Arm, Shape
+from .continuous import MotionCheck
 from .obstacles import Obstacles, read_obstacles, surroundings
 from .pairs import obstacle_pairs, tool_pairs
 from .scene import Pair, Scene
@@ -70,10 +71,8 @@ class CollisionModel:
         probe = self._scene.probe()
         if states.ndim == 1:
             return probe.first_collision(states, 0, 1, margin) == 0
-        flat, result = states.reshape(-1), np.zeros(states.shape[:-1], bool)
-        marks, row = result.reshape(-1), -1
-        while (row := probe.first_collision(flat, row + 1, len(marks), margin)) < len(marks):
-            marks[row] = True
+        result = np.zeros(states.shape[:-1], bool)
+        result.flat[list(probe.collisions(states.reshape(-1, self.arm.dof), margin))] = True
         return result
 
     def clearance(self, q: ArrayLike) -> Any:
@@ -164,6 +163,9 @@ class CollisionModel:
             return []
         touched = {name for pair in self.nearest(q, 0.0).names for name in pair}
         return sorted(set().union(*(self._limbs.get(name, ()) for name in touched)))
+
+    def _motion_check(self, leeway: Array, late: Callable[[], bool]) -> MotionCheck:
+        return MotionCheck(self._scene, leeway, late)
 
     def warm_up(self) -> None:
         """Compile now, so that no later call waits for it."""

@@ -5,10 +5,11 @@ their overlap (by EPA). Points and normals are in the base's frame. A concave me
 its pieces first, and by its triangles only where those leave the answer open.
 """
 
+import contextlib
 import functools
 import math
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -73,7 +74,7 @@ class Probe:
 
     def __init__(self, scene: Scene) -> None:
         coal = import_coal()
-        self._pieces, self._pairs = scene.pieces, scene.pairs
+        self._pieces, self._pairs, self._table = scene.pieces, scene.pairs, scene.table
         self._bodies, self._starts = scene.bodies, scene.starts
         self._found, frames = np.empty(64, _CANDIDATE), np.zeros((len(scene.pieces), 4, 3))
         self._poses = [(frame[:3].T, frame[3]) for frame in frames]
@@ -92,6 +93,19 @@ class Probe:
         self._measurer = functools.lru_cache(maxsize=4096)(coal.ComputeDistance)
         self._collider = functools.lru_cache(maxsize=4096)(coal.ComputeCollision)
 
+    @contextlib.contextmanager
+    def capped(self, margins: Array, exact: Iterable[bool]) -> Iterator[None]:
+        """For a while, give each pair another `max_margin` and `exact`."""
+        before = self._pairs, self._table
+        self._pairs = [Pair(p[0], p[1], m, e) for p, m, e in zip(self._pairs, margins, exact)]
+        self._record.pairs = self._table = self._table.copy()
+        self._table["max_margin"] = margins
+        try:
+            yield
+        finally:
+            self._pairs, self._table = before
+            self._record.pairs = self._table
+
     def first_collision(self, states: Array, start: int, stop: int, margin: float) -> int:
         """The first of the flat `states[start:stop]` that collides, or else `stop`."""
         while True:
@@ -99,6 +113,12 @@ class Probe:
             if count <= 0 or self._any_collides(count, margin):
                 return row
             start = row + 1
+
+    def collisions(self, states: Array, margin: float) -> Iterator[int]:
+        """The number of each of the rows of `states` that collides."""
+        flat, row = states.reshape(-1), -1
+        while (row := self.first_collision(flat, row + 1, len(states), margin)) < len(states):
+            yield row
 
     def nearest(self, q: Array, within: float) -> list[Contact]:
         """A contact for each pair whose pieces are nearer than `within`, nearest first."""

@@ -30,6 +30,7 @@ class JointPath:
     progress: Array  #: each sample's place: 2.5 is halfway from pose 2 to 3, and -1 is `start`
     fraction: float  #: the part of the lines between poses that was followed
     _options: Options
+    pair: tuple[str, str] | None = None  #: after `COLLISION`, the two bodies at fault
     _leeway: float = MAX_DEVIATION  # how far off its curve the path is known to be clear
 
     @property

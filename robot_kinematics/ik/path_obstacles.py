@@ -1,7 +1,5 @@
 """Finds out what stops a path, and says it in words."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from .._kernels.ik.batches import UNSOLVED
@@ -10,29 +8,7 @@ from .._kernels.ik.search import search
 from ..arrays import Array
 from ..joint_space import joint_units
 from .options import Options
-from .result import IKStatus, row_dtype
-
-if TYPE_CHECKING:
-    from ..collision import CollisionModel
-
-
-def first_collision(collisions: "CollisionModel", margin: float, samples: Array) -> int | None:
-    """A path that starts inside the margin may leave it, if it comes no nearer meanwhile."""
-    hits = collisions.in_collision(samples, margin)
-    if hits[0] and not collisions.in_collision(samples[0]):
-        inside = len(hits) if hits.all() else hits.argmin()
-        clearance = max(intrusion(collisions, margin, samples[0])[0], 0.0)
-        hits[:inside] = collisions.in_collision(samples[:inside], 0.9 * clearance)
-    return int(hits.argmax()) if hits.any() else None
-
-
-def intrusion(collisions: "CollisionModel", margin: float, q: Array) -> tuple[float, str]:
-    """The distance of the nearest pair that is inside its margin, and that in words."""
-    near = collisions.nearest(q, margin + 1e-6)
-    for distance, (a, b), most in zip(near.distances, near.names, near.max_margins):
-        if distance <= most:
-            return distance, f"{a} comes within {margin:g} m of {b}" if margin else f"{a} hits {b}"
-    return 0.0, "the arm collides"
+from .result import IKResult, IKStatus, row_dtype
 
 
 def status_ahead(options: Options, targets: Array, q: Array, progress: float) -> IKStatus:
@@ -61,6 +37,17 @@ def obstacle(options: Options, q: Array, ahead: IKStatus) -> tuple[IKStatus, str
     if min(q[k] - arm.lower[k], arm.upper[k] - q[k]) < 1e-3:
         return IKStatus.JOINT_LIMITS, f"{arm.joint_names[k]} meets its limit at {q[k]:.4g}"
     return IKStatus.SINGULARITY, IKStatus.SINGULARITY.explanation
+
+
+def collision_words(pair: tuple[str, str], margin: float) -> str:
+    first, second = pair
+    return f"{first} comes within {margin:g} m of {second}" if margin else f"{first} hits {second}"
+
+
+def explained(result: IKResult, margin: float) -> str:
+    """Why one solve ended, with the pair at fault after a collision."""
+    reason = result.status.explanation
+    return f"{reason}: {collision_words(result.pair, margin)}" if result.pair else reason
 
 
 def blocked_joint(options: Options, q: Array) -> int:

@@ -1,4 +1,10 @@
-"""Follows straight lines between poses, on one branch."""
+"""Follows straight lines between poses, on one branch.
+
+Between two poses T_base_tip the origin moves as p(u) = (1 − u) p₀ + u p₁, in metres, and the axes
+turn about one fixed axis, R(u) = R₀ exp(u log(R₀ᵀ R₁)). This is numerical continuation: u advances
+in small steps, and each is solved from the state before it, so the joints cannot jump to another
+branch. A step that fails or moves a joint too far is halved, and the path ends where none will do.
+"""
 
 import math
 import operator
@@ -19,8 +25,9 @@ from ..spatial import check_transform
 from .choice import candidates, costs_of
 from .joint_path import JointPath, place
 from .options import NO_SEED, Locked, Options, read_targets
+from .path_collisions import Clearance, clearance_of
 from .path_curve import MAX_SAMPLES
-from .path_obstacles import blocked_joint, first_collision, intrusion, obstacle, status_ahead
+from .path_obstacles import blocked_joint, collision_words, explained, obstacle, status_ahead
 from .result import IKStatus
 from .solver import solve_batch
 
@@ -110,9 +117,9 @@ def _follow_best(options: Options, targets: Array, seed: Array, most: int) -> Jo
     arm, frame = options.arm, options.frame
     nearest = solve_batch(options, targets[0], seed)
     if not nearest.success:
-        message = f"stopped at pose 0: {nearest.status.explanation}"
-        nowhere = np.empty((0, arm.dof))
-        return JointPath(arm, frame, nearest.status, message, nowhere, np.empty(0), 0.0, options)
+        message = f"stopped at pose 0: {explained(nearest, options.collision_margin)}"
+        nowhere = np.empty((0, arm.dof)), np.empty(0), 0.0
+        return JointPath(arm, frame, nearest.status, message, *nowhere, options, nearest.pair)
     paths = []
     for start in _starts(options, targets[:1], nearest.q, seed if len(seed) else nearest.q):
         for _ in range(arm.dof + 1):
@@ -173,13 +180,14 @@ def _follow(
     samples, progress = rows["q"][:count].copy(), rows["progress"][:count]
     end, hopeless = progress[-1], False
     collisions = options.collisions
-    if (
-        collisions
-        and (hit := first_collision(collisions, options.collision_margin, samples)) is not None
-    ):
-        status, end = IKStatus.COLLISION, progress[hit]
-        reason = intrusion(collisions, options.collision_margin, samples[hit])[1]
-        samples, progress = samples[:hit], progress[:hit]
+    clear = clearance_of(options, collisions, samples) if collisions else Clearance(count)
+    if clear.reached < count:
+        end = np.interp(clear.place, np.arange(count), progress)
+        samples, progress = samples[: clear.reached], progress[: clear.reached]
+        status, reason = IKStatus.TIMEOUT, "the time ran out"
+        if clear.pair:
+            status = IKStatus.COLLISION
+            reason = collision_words(clear.pair, options.collision_margin)
     elif end == lines:
         status, reason = IKStatus.SOLVED, ""
     else:
@@ -188,6 +196,8 @@ def _follow(
         status, reason = obstacle(options, samples[-1], ahead)
     message = f"stopped {place(end + first)}: {reason}" if reason else "solved"
     fraction = float(progress[-1] / lines if lines else 1.0) if len(progress) else 0.0
-    places = progress + first
-    path = JointPath(arm, options.frame, status, message, samples, places, fraction, options)
+    followed = samples, progress + first, fraction
+    path = JointPath(
+        arm, options.frame, status, message, *followed, options, clear.pair, clear.leeway
+    )
     return path, hopeless

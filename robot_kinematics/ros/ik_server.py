@@ -11,6 +11,7 @@ from trajectory_msgs.msg import JointTrajectoryPoint
 from ..errors import KinematicsError
 from ..frames import reexpress_jacobian
 from ..ik.all_solutions import ik_branches, ik_method
+from ..ik.path_obstacles import collision_words, explained
 from ..ik.paths import solve_path, straight_line
 from ..ik.result import IKStatus
 from ..ik.solver import solve_ik
@@ -105,7 +106,8 @@ class IKServer(IKNode):
         result = self._solve(request, lambda: in_base(self, frame, read_pose(pose)))
         status = result.status
         response.success = status == IKStatus.SOLVED
-        response.status, response.message = _STATUS_WORDS[status], status.explanation
+        response.status = _STATUS_WORDS[status]
+        response.message = explained(result, self.collisions.margin)
         response.position_error = result.position_error
         response.orientation_error = result.orientation_error
         joints = response.solution if response.success else response.closest
@@ -115,6 +117,10 @@ class IKServer(IKNode):
         result = self._solve(request, lambda: read_targets(self, request.targets, MAX_TARGETS))
         response.success = bool(result)
         response.message = f"solved {result.success.sum()} of {result.success.size}"
+        for index in np.flatnonzero(result.status == IKStatus.COLLISION)[:1]:
+            response.message += (
+                f"; at pose {index}, {explained(result[index], self.collisions.margin)}"
+            )
         response.joint_names, response.positions = self.arm.joint_names, doubles(result.q)
         response.statuses = [_STATUS_WORDS[status] for status in result.status.tolist()]
         response.position_errors = doubles(result.position_error)
@@ -126,7 +132,7 @@ class IKServer(IKNode):
         targets = read_targets(self, request.targets, MAX_TARGETS_FOR_ALL)
         options = {"position_only": request.position_only, "turns": request.turns}
         start, allowed = time.monotonic(), self.settings["max_request_time"]
-        colliding, size = 0, 1
+        colliding, size, example = 0, 1, ""
         while (done := len(response.counts)) < len(targets):
             used = max((time.monotonic() - start) / allowed, len(response.singular) / MAX_SOLUTIONS)
             if used > 1:
@@ -144,7 +150,11 @@ class IKServer(IKNode):
                 **options,
             )
             if avoidance:
-                clear = ~avoidance["collisions"].in_collision(q, avoidance["collision_margin"])
+                model, margin = avoidance["collisions"], avoidance["collision_margin"]
+                clear = ~model.in_collision(q, margin)
+                if not (example or clear.all()):
+                    pair = model.colliding_pair(q[clear.argmin()], margin)
+                    example = f"; in the first, {collision_words(pair, margin)}"
                 owners = np.repeat(np.arange(len(counts)), counts)
                 counts = np.bincount(owners[clear], minlength=len(counts))
                 q, singular, colliding = q[clear], singular[clear], colliding + (~clear).sum()
@@ -153,6 +163,7 @@ class IKServer(IKNode):
             response.singular.extend(singular.tolist())
         response.success, response.joint_names = all(response.counts), arm.joint_names
         response.message = f"{len(response.singular)} solutions, and {colliding} more that collide"
+        response.message += example
 
     def _solve_path(self, request: Any, response: Any) -> None:
         state, options = RequestState(self, request.start), request.options

@@ -309,6 +309,10 @@ def test_answers_keep_clear_of_obstacles_that_change_at_run_time(graph, ask):
     assert ask("solve_ik", target=stamped(low)).success
     assert graph.set_parameters("ik_server", obstacles="{floor: 0.0}").successful
     assert ask("solve_ik", target=stamped(low)).status == "collision"
+    assert "of floor" in ask("solve_ik", target=stamped(low)).message
+    for service in ("solve_ik_batch", "solve_ik_all"):
+        assert "of floor" in ask(service, targets=pose_array([HOME, low])).message
+    assert "of floor" in ask("solve_path", waypoints=pose_array([low]), choose_start=True).message
     assert ask("solve_ik", {"ignore_collisions": True}, target=stamped(low)).success
     path = ask("solve_path", waypoints=pose_array([low]))
     assert path.status == "collision" and "floor" in path.message

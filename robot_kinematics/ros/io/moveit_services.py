@@ -9,6 +9,7 @@ import numpy as np
 from geometry_msgs.msg import PoseStamped
 
 from ...errors import KinematicsError, unknown_name
+from ...ik.path_obstacles import explained
 from ...ik.solver import solve_ik
 from ...model import Arm
 from ...spatial import invert
@@ -99,7 +100,7 @@ class MoveItServices:
         with _blame(Code.INVALID_LINK_NAME):
             result = solve_ik(arm, T, state.q, frame=link, timeout=timeout, **avoidance)
         if not result.success:
-            return _report(response, Code.NO_IK_SOLUTION, result.status.explanation)
+            return _report(response, Code.NO_IK_SOLUTION, explained(result, node.collisions.margin))
         joints = response.solution.joint_state
         joints.header.frame_id = root
         joints.name = [*arm.joint_names, *state.others]
