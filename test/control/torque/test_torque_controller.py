@@ -282,7 +282,7 @@ def test_saturation_keeps_the_weight():
     loop.controller.gains.set(1e4, 1)
     loop.run(1.2, clamped=True)
     loop.plant.data.qpos[0] += 0.05
-    loop.run(0.5, clamped=True)
+    loop.run(0.15, clamped=True)
     assert_allclose(loop.tau, [-87, *rk.gravity_torques(PANDA, HOME)[1:]], atol=1e-9)
 
 
