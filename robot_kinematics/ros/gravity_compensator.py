@@ -10,7 +10,9 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 
 from ..arrays import Array
-from ..control.torque.fade import Fade
+from ..compilation import require_compiled
+from ..control.torque.efforts import EffortCheck
+from ..control.torque.ramp import Ramp
 from ..dynamics import gravity_torques
 from ..errors import KinematicsError
 from ..identification.files import identified_payload
@@ -46,6 +48,12 @@ class GravityCompensator(ArmNode):
         Parameter(
             "effort_scale", (1.0,), "N m for a unit of reported effort, for all or each joint."
         ),
+        Parameter(
+            "efforts_include_weight",
+            None,
+            "False if the driver takes the arm's weight out. Unset: no wrench unless they do.",
+            items=bool,
+        ),
         *TorqueOutput.PARAMETERS,
     )
     PORTS = (
@@ -76,7 +84,7 @@ class GravityCompensator(ArmNode):
         self._hidden = self.advertise(Float64MultiArray, "~/hidden_wrenches")
         self.output = TorqueOutput(self) if self.settings["effort_topic"] else None
         self._from_file = not self.settings["payload.mass"]
-        self._refusal = ""
+        self._refusal = self._no_wrench = ""
         self._time = 0.0
         self.start()
         try:
@@ -98,6 +106,8 @@ class GravityCompensator(ArmNode):
             self.output.use(arm, self._with_payload(arm), blend=True)
 
     def on_model(self) -> None:
+        if self.output:
+            require_compiled()
         arm, q = self.arm, np.zeros(self.arm.dof)
         self.states.skip_repeats = self.output is not None  # Feedback must not act on them.
         if self._from_file:
@@ -106,7 +116,7 @@ class GravityCompensator(ArmNode):
         estimate_wrench(arm, q, gravity_torques(arm, q), q)  # compiles
         scale = arm.per_joint("effort_scale", self.settings["effort_scale"])
         self._scale = np.array(list(scale.values()))
-        self._fade = Fade(arm.dof)
+        self._ramp, self._check = Ramp(arm.dof), EffortCheck()
         self._message, self._wrench = JointState(name=arm.joint_names), WrenchStamped()
         self._wrench.header.frame_id = arm.tip
         robot = arm.description
@@ -121,12 +131,12 @@ class GravityCompensator(ArmNode):
     def on_settings(self, changes: dict[str, Any]) -> None:
         payload = any(name.startswith("payload.") for name in changes)
         if payload and not all(name.startswith("payload.") for name in changes):
-            raise KinematicsError("set the payload apart from the mode and the gains")
+            raise KinematicsError("set the payload apart from other parameters")
         self.require_model()
         if payload:
             self._use_payload(self._bare, blend=True)
         elif self.output and self.output.controller:
-            self.output.tune(self.output.controller)
+            self.output.tune(self.output.controller, self._bare, self._loaded, changes)
         elif self.output:
             self.output.start(self._bare, self._loaded)
 
@@ -135,7 +145,7 @@ class GravityCompensator(ArmNode):
             return lack
         if unheard := self._mounts.difference(self.states.others):
             return f"positions of {', '.join(sorted(unheard))}, on which the arm stands"
-        return self._refusal or (self.output.problem() if self.output else "")
+        return self._refusal or (self.output.problem() if self.output else "") or self._no_wrench
 
     def on_state(self) -> None:
         age = self.state_age()
@@ -144,7 +154,7 @@ class GravityCompensator(ArmNode):
         if (arm := self.current_arm()) is not self._bare:
             self._use_payload(arm, blend=False)
         q, now = self.states.q, self.now()
-        self._fade.advance(max(now - self._time, 0.0))
+        self._ramp.advance(max(now - self._time, 0.0))
         self._time = now
         try:
             if self.output and age <= self.settings["effort_timeout"]:
@@ -173,22 +183,34 @@ class GravityCompensator(ArmNode):
         if self._torques.get_subscription_count():
             self._message.header.stamp = self.stamp()
             self._message.position = doubles(q)
-            self._message.effort = doubles(gravity_torques(self._loaded, q) + self._fade.offset)
+            self._message.effort = doubles(gravity_torques(self._loaded, q) + self._ramp.offset)
             self._torques.publish(self._message)
         wanted = self._wrenches.get_subscription_count() or self._hidden.get_subscription_count()
-        if wanted and (efforts := self._efforts()) is not None:
-            tau, tip = efforts - self._fade.offset, self.arm.tip
-            found = estimate_wrench(self._loaded, q, tau, self.states.qd, expressed_in=tip)
-            f, n = self._wrench.wrench.force, self._wrench.wrench.torque
-            f.x, f.y, f.z, n.x, n.y, n.z = found.wrench.tolist()
-            self._wrench.header.stamp = self.stamp()
-            self._wrenches.publish(self._wrench)
-            if self._hidden.get_subscription_count():
-                self._hidden.publish(Float64MultiArray(data=doubles(found.hidden)))
+        self._no_wrench = self._publish_wrench(q) if wanted else ""
+
+    def _publish_wrench(self, q: Array) -> str:
+        """Returns what it lacks for that, or nothing."""
+        if (efforts := self._efforts()) is None:
+            return "efforts in the joint states, for the external wrench"
+        if self.settings["efforts_include_weight"] is None:
+            weight = gravity_torques(self._loaded, q)
+            if doubt := self._check.doubt(efforts, weight, weight - gravity_torques(self._bare, q)):
+                return doubt
+        tau, tip = efforts - self._ramp.offset, self.arm.tip
+        found = estimate_wrench(self._loaded, q, tau, self.states.qd, expressed_in=tip)
+        f, n = self._wrench.wrench.force, self._wrench.wrench.torque
+        f.x, f.y, f.z, n.x, n.y, n.z = found.wrench.tolist()
+        self._wrench.header.stamp = self.stamp()
+        self._wrenches.publish(self._wrench)
+        if self._hidden.get_subscription_count():
+            self._hidden.publish(Float64MultiArray(data=doubles(found.hidden)))
+        return ""
 
     def _efforts(self) -> Array | None:
         """The measured torques. A driver that measures none may report zeros."""
         efforts = self.states.effort
+        if efforts is not None and self.settings["efforts_include_weight"] is False:
+            return efforts * self._scale + gravity_torques(self._bare, self.states.q)
         return efforts * self._scale if efforts is not None and efforts.any() else None
 
     def _take_identified_payload(self, arm: Arm) -> None:
@@ -225,7 +247,7 @@ class GravityCompensator(ArmNode):
         if blend and self.states.complete:
             q, self._time = self.states.q, self.now()
             change = gravity_torques(self._loaded, q) - gravity_torques(loaded, q)
-            self._fade.add(change, self.settings["ramp_time"])
+            self._ramp.add(change, self.settings["ramp_time"])
         self._bare, self._loaded = arm, loaded
 
     def _set_payload(self, request: Any, response: Any) -> None:

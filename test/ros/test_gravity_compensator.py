@@ -66,6 +66,44 @@ def test_no_wrench_is_made_up_without_efforts(graph, effort):
     assert not wrenches
 
 
+@pytest.mark.parametrize("share", [0.0, 0.1, -1.0], ids=["taken out", "currents", "opposite"])
+def test_efforts_that_lack_the_weight_give_no_wrench_but_the_reason(graph, share):
+    node = graph.add(GravityCompensator, model="ur5e")
+    wrenches = graph.collect(WrenchStamped, "gravity_compensator/external_wrench")
+    torques = graph.collect(JointState, "gravity_compensator/torques")
+    driver = graph.drive(NAMES, Q, REST, share * WEIGHT + 0.3)
+    graph.wait(lambda: "efforts_include_weight" in node.waiting_for())
+    count = len(torques)
+    graph.wait(lambda: len(torques) > count + 60)
+    driver.cancel()
+    graph.drive(NAMES, Q, REST, WEIGHT)  # as if someone leant on it
+    count = len(torques)
+    graph.wait(lambda: len(torques) > count + 10)
+    assert not wrenches
+
+
+def test_efforts_with_the_weight_taken_out_give_the_wrench_once_that_is_said(graph):
+    graph.add(GravityCompensator, model="ur5e", efforts_include_weight=False, **{"payload.mass": 1})
+    push, loaded = np.array([3.0, -2.0, 10.0, 0.1, 0.2, -0.3]), ARM.with_payload(1.0)
+    measured = rk.inverse_dynamics(loaded, Q, REST, REST, {ARM.tip: push}, ARM.tip)
+    graph.drive(NAMES, Q, REST, measured - WEIGHT)
+    wrench = graph.next(graph.collect(WrenchStamped, "gravity_compensator/external_wrench")).wrench
+    f, n = wrench.force, wrench.torque
+    assert_allclose([f.x, f.y, f.z, n.x, n.y, n.z], push, atol=1e-9)
+
+
+def test_the_shared_limits_reach_the_controller_and_can_change(graph):
+    node = graph.add(GravityCompensator, model="ur5e", **COMMANDING, mode="pd", max_velocity=0.05)
+    graph.collect(Float64MultiArray, "efforts")
+    graph.drive(NAMES, Q, REST)
+    wait_for_status(graph)("HOLDING")
+    for limit in ("max_velocity", "max_linear_speed"):
+        with pytest.raises(rk.KinematicsError, match=limit):
+            node.output.controller.follow([1.0], [Q + 0.3])
+        assert graph.set_parameters("gravity_compensator", **{limit: 3.0}).successful
+    assert not graph.set_parameters("gravity_compensator", joint_limits="absent.yaml").successful
+
+
 def test_a_payload_blends_in_and_a_wrong_one_is_refused(graph, interfaces):
     from robot_kinematics_interfaces.srv import SetPayload
 

@@ -1,7 +1,7 @@
 """Joint torques that hold an arm up, hold it still, or move it along a trajectory.
 
-This file chooses the reference, and which terms of `torque_law` act. While a hand guides the arm
-there is no reference, and only a little of the damping acts.
+This file checks readings and requests. `supervisor` runs the state machine of `phase`, `servo`
+gives each phase's feedback, and `law` adds the weight.
 """
 
 from typing import Any
@@ -9,28 +9,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...arrays import Array, checked, positive
-from ...dynamics import mass_matrix
+from ...arrays import Array, checked, not_negative, positive
 from ...errors import KinematicsError, unknown_name
 from ...model import Arm
-from .catch import Catch
 from .gains import TorqueGains
 from .law import TorqueLaw
-from .limits import TorqueLimits, check_commandable, exceeds
+from .limits import TaskLimits, TorqueLimits, check_commandable
 from .motion import Motion
-from .reference import Reference
+from .phase import TRANSITIONS, Event, Phase
+from .servo import Servo
 from .status import TorqueCommand, TorqueStatus
+from .supervisor import MOVING, PATIENCE, Supervisor
+from .waypoints import check_limits, trajectory_from
 
 MODES = ("gravity", "pd", "feedforward")
 
-_FALLING = 0.05  # rad/s, or arm lengths a second
-_GUIDING_SHARE = 0.1  # of the damping
-_LOOKAHEAD = 0.2  # s; a guided joint that is this near a limit meets more damping
-_LONGEST_STOP = 3.0  # s
 _DOUBTS = 2  # false readings in a row that are passed over
-_ASTRAY = 1.0  # rad/s, or arm lengths a second, off the reference's speed
-_LIKELIER = 3.0  # how much better another payload must explain an arm that is astray
-_CERTAIN = 100.0  # the same for one that only drifts, as a hand may be the cause
 
 
 class TorqueController:
@@ -61,25 +55,26 @@ class TorqueController:
         self.arm, self.period = arm, positive("period", period)
         self.gains = TorqueGains(arm, self.period, stiffness, damping)
         limits = TorqueLimits(arm, max_torque_rate)
-        self._law = TorqueLaw(
+        self._law = law = TorqueLaw(
             arm, self.gains, limits, firmware_cancels_gravity, friction, ramp_time
         )
-        self._load, self._fade = self._law.load, self._law.fade
-        self._motion, self._zero = Motion(arm), np.zeros(arm.dof)
-        self._catch: Catch | None = None
-        self._reference = Reference(self._motion, self._load, positive("max_error", max_error))
-        speed = positive("max_guiding_speed", max_guiding_speed) * self._motion.units
-        self._guiding_speed = np.minimum(speed, arm.max_velocity)
-        self._stop_in = np.inf
-        self._blind = self._engaging = False
+        self._servo = Servo(
+            law, positive("max_error", max_error), positive("max_guiding_speed", max_guiding_speed)
+        )
+        self._motion = Motion(arm)
+        self._supervisor = Supervisor(law, self._servo)
+        self.active = True  #: set it to False while the torques are known not to be applied
         self.last: TorqueCommand | None = None  #: the latest command
-        self.mode = ""
         self.set_mode(mode)
+
+    @property
+    def mode(self) -> str:
+        return self._supervisor.mode
 
     @property
     def loaded(self) -> Arm:
         """`arm` with its payload: the declared one, unless its motion has shown otherwise."""
-        return self._load.believed
+        return self._law.payloads.believed
 
     def step(
         self, q: ArrayLike, qd: ArrayLike, dt: float | None = None, effort: ArrayLike | None = None
@@ -88,38 +83,33 @@ class TorqueController:
 
         The first call ramps from the measured `effort` if there is one, else from zero.
         """
-        shape, motion, reference = (self.arm.dof,), self._motion, self._reference
+        shape, motion, servo, law = (self.arm.dof,), self._motion, self._servo, self._law
         q, qd = checked("q", q, shape), checked("qd", qd, shape)
         if self.last is None:
-            self._law.engage(q, effort)
-            motion.q, self._engaging = q.copy(), True
+            law.engage(q, effort)
+            motion.q = q.copy()
         dt = self._advance(dt)
-        qd_before, elapsed = motion.qd, max(motion.age, self.gains.period)
+        elapsed = max(motion.age, self.gains.period)
         if not motion.take(q, qd, self.gains.period):
-            if self.last and not self._blind and motion.doubts <= _DOUBTS:
+            if self.last and self._supervisor.phase is not Phase.BLIND and motion.doubts <= _DOUBTS:
                 return self.last._replace(tau=self.last.tau.copy())
-            return self._step_blind(dt)
+            return self._command(*self._supervisor.blind(motion.age), dt)
         self.gains.observe(dt)
-        q, qd = motion.q, motion.qd
-        if self.last and not self._blind and self._load.in_question:
-            self._load.observe(q, qd, (qd - qd_before) / elapsed)
-            self._check_load(qd)
-        if self._blind or not self.last or (reference.free and exceeds(qd, self._guiding_speed)):
-            self._blind = False
-            reference.take_hold()
-        lacking = self._fade.offset
-        if self._engaging and qd @ lacking > _FALLING * (np.abs(lacking) @ motion.units):
-            self._fade.finish()  # Nothing else carries the weight that the ramp does not.
-        if self._stop_in <= 0:
-            self._catch = None
-            return self._command(q, self._law.spring(q, reference.borne), dt, TorqueStatus.STOPPED)
-        if reference.free:
-            share = min(max(2 * (1 - motion.time_to_limit(q, qd) / _LOOKAHEAD), _GUIDING_SHARE), 1)
-            rest, status = self._law.spring(q, self._zero, -share * qd), TorqueStatus.GUIDING
-        else:
-            rest, status = self._catch_or_track(q, qd, dt)
+        q, qd, before = motion.q, motion.qd, servo.qd
+        servo.measure(q, qd, elapsed)
+        if self._supervisor.on(Event.READING) or (
+            self.active and self._supervisor.on(Event.ACTIVATED)
+        ):
+            servo.brake(q, qd)
+        elif law.payloads.in_question and self.active:
+            law.payloads.observe(q, qd, (qd - before) / elapsed)
+            self._supervisor.check_payload()
+        if not self.active and self._supervisor.on(Event.DEACTIVATED):
+            law.ramp.finish()
+            servo.forget_load()
+        rest = self._supervisor.feedback(dt)
         # The weight is that of where the arm will be while it acts. A late one would rock it.
-        return self._command(q + self.gains.period * qd, rest, dt, status)
+        return self._command(q + self.gains.period * qd, rest, dt)
 
     def step_blind(self, dt: float | None = None) -> TorqueCommand:
         """The command while no fresh state comes. There is no feedback in it.
@@ -129,25 +119,22 @@ class TorqueController:
         """
         if self.last is None:
             raise KinematicsError("no joint state has come yet, so there is no torque to send")
-        return self._step_blind(self._advance(dt))
+        dt = self._advance(dt)
+        return self._command(*self._supervisor.blind(self._motion.age), dt)
 
     def set_mode(self, mode: str) -> None:
         """Brake and hold. In "gravity" mode the arm is then let go, once it rests in balance."""
         if mode not in MODES:
             raise unknown_name("mode", mode, MODES)
         if mode != self.mode:
-            self.mode = mode
+            self._supervisor.mode = mode
             self.hold()
 
     def hold(self) -> None:
         """Abandon any trajectory and brake."""
-        reference = self._reference
-        reference.aborted = False
-        reference.balance.reset()
-        if reference.following:
-            reference.brake_as_planned()
-        elif reference.free and self.last:
-            reference.brake()
+        self._supervisor.brake(planned=self._supervisor.phase in MOVING)
+        self._servo.static.reset()
+        self._supervisor.outcome = TorqueStatus.HOLDING
 
     def follow(
         self,
@@ -162,9 +149,24 @@ class TorqueController:
         """
         if self.mode == "gravity":
             raise KinematicsError('a trajectory needs the mode "pd" or "feedforward"')
-        if self._reference.free or self._blind or self._engaging or self._stop_in < np.inf:
+        if (
+            self._supervisor.phase not in TRANSITIONS[Event.FOLLOW]
+            or self._supervisor.stop_in < np.inf
+        ):
             raise KinematicsError("a trajectory can start only once the arm is held; send it again")
-        self._reference.follow(times, q, qd, qdd)
+        servo = self._servo
+        start = servo.reference.now()
+        try:
+            trajectory = trajectory_from(self.arm, start, times, q, qd, qdd)
+        except KinematicsError:
+            if not servo.reference.ended:
+                raise
+            # Planners start from the measured pose, which sags a little from the one held.
+            trajectory = trajectory_from(self.arm, (servo.q, *start[1:]), times, q, qd, qdd)
+        check_limits(self.loaded, servo.limits, trajectory)
+        self._supervisor.on(Event.FOLLOW)
+        servo.follow(trajectory)
+        self._supervisor.outcome = TorqueStatus.HOLDING
 
     def set_payload(self, *payload: Any, **named: Any) -> None:
         """Blend in a payload, given as to `Arm.with_payload`, in place of the one before."""
@@ -177,115 +179,70 @@ class TorqueController:
         """
         if arm.joint_names != self.arm.joint_names:
             raise KinematicsError(f"the joints must remain {', '.join(self.arm.joint_names)}")
-        if blend and self.last:
-            self._law.blend(arm, loaded, self._motion.q, self._reference.error)
-            self._reference.forget_load()
-            if self.mode == "gravity":
-                self.hold()
-        else:
+        servo = self._servo
+        if not (blend and self.last):
             self._law.adjust(arm, loaded)
+            self.arm = arm
+            return
+        self._law.blend(arm, loaded, servo.q, servo.error, servo.bias)
         self.arm = arm
+        servo.forget_load()
+        self._apply_limits()
+        if self.mode == "gravity":
+            self.hold()
+
+    def set_limits(
+        self,
+        max_linear_speed: float | None = None,
+        max_angular_speed: float | None = None,
+        limit_margin: float = 0.0,
+    ) -> None:
+        """Bound the tip's speeds, and keep from the joint limits by a margin, in radians.
+
+        These and the arm's limits bind trajectories, a running one too, and guiding.
+        """
+        servo = self._servo
+        servo.limits = TaskLimits(
+            np.inf if max_linear_speed is None else positive("max_linear_speed", max_linear_speed),
+            np.inf
+            if max_angular_speed is None
+            else positive("max_angular_speed", max_angular_speed),
+            not_negative("limit_margin", limit_margin),
+        )
+        self._apply_limits()
 
     def stop(self) -> None:
         """Brake and settle, for 3 s at most. Then the status is STOPPED, and `tau` is the weight,
         with that of any load that the model lacks and that the arm was found to carry.
         """
-        if self._stop_in == np.inf:
-            self._stop_in = _LONGEST_STOP
-            self._fade.finish()
+        if self._supervisor.stop_in == np.inf:
+            self._supervisor.stop_in = PATIENCE
+            self._law.ramp.finish()
             self.hold()
+
+    def _apply_limits(self) -> None:
+        servo = self._servo
+        reference = servo.reference
+        servo.bound(self.arm)
+        try:
+            if self._supervisor.phase is Phase.FOLLOWING:
+                check_limits(self.loaded, servo.limits, reference.trajectory, reference.time)
+        except KinematicsError:
+            self._supervisor.brake(planned=True)
 
     def _advance(self, dt: float | None) -> float:
         dt = self.period if dt is None else 0.0 if dt == 0 else positive("dt", dt)
-        self._reference.time += dt
+        self._servo.reference.time += dt
         self._motion.age += dt
-        self._stop_in -= dt
-        self._fade.advance(dt)
-        self._engaging = self._engaging and not self._fade.done
+        self._supervisor.stop_in -= dt
+        self._law.ramp.advance(dt)
         return dt
 
-    def _check_load(self, qd: Array) -> None:
-        """Only an arm that runs off puts its payload in doubt: friction and noise must not."""
-        reference, units = self._reference, self._motion.units
-        slip = qd if reference.free else qd - reference.now()[1]
-        fastest = self._guiding_speed if reference.free else _ASTRAY * units
-        astray = reference.taut or exceeds(slip, fastest)
-        watched = reference.free or not (self._fade.done or reference.following)
-        if not (astray or (watched and exceeds(slip, _FALLING * units))):
-            return
-        if self._load.reconsider(_LIKELIER if astray else _CERTAIN):
-            reference.balance.reset()
-            reference.forget_load()
-            reference.aborted |= reference.following
-            if reference.following or reference.free:
-                reference.brake()
-        elif self._fade.done or not (astray and self._load.confirmed(_LIKELIER)):
-            return
-        self._fade.finish()  # The blend may still carry a payload that has gone.
-        self._catch = Catch(self.arm.dof)
-
-    def _step_blind(self, dt: float) -> TorqueCommand:
-        reference, law = self._reference, self._law
-        if reference.following:
-            reference.aborted = True
-            reference.brake_as_planned()
-        elif not self._blind:
-            reference.brake(coasted=min(self._motion.age, 0.2))
-        self._blind, self._catch = True, None
-        q, qd, qdd = reference.now()
-        rest = law.feedforward(q, qd, qdd, following=False) + law.spring(q, reference.borne)
-        stopped = self._stop_in < np.inf and reference.ended
-        status = TorqueStatus.STOPPED if stopped else TorqueStatus.BLIND
-        return self._command(q + self.gains.period * qd, rest, dt, status)
-
-    def _catch_or_track(self, q: Array, qd: Array, dt: float) -> tuple[Array, TorqueStatus]:
-        if self._catch:
-            allowed = self._motion.within_limits(qd)
-            momentum = mass_matrix(self.loaded, q, rotor_inertia=True) @ (qd - allowed)
-            in_time = self._motion.time_to_limit(q, qd) > self.gains.period
-            if in_time and not self._catch.rebounds(momentum):
-                rest, status = self._track(q, allowed, dt)
-                return self._catch.added_to(rest, momentum, self.gains.period), status
-            self._catch = None
-        return self._track(q, qd, dt)
-
-    def _track(self, q: Array, qd: Array, dt: float) -> tuple[Array, TorqueStatus]:
-        """The torques beyond the weight."""
-        reference, law = self._reference, self._law
-        _, speed, acceleration = reference.stretch()
-        error, following = reference.error, reference.following
-        if reference.ended:
-            status = self._settle(dt)
-            return law.spring(q, reference.balance.share * error, -qd), status
-        rest = law.spring(q, error, speed - qd)
-        if self.mode == "feedforward" or not following:
-            rest += law.feedforward(q, speed, acceleration, following)
-        status = TorqueStatus.FOLLOWING if following else TorqueStatus.BRAKING
-        return rest, TorqueStatus.RAMPING if self._engaging else status
-
-    def _settle(self, dt: float) -> TorqueStatus:
-        """While the arm is held: once it rests, move on to being stopped or guided."""
-        if not self._fade.done:
-            return TorqueStatus.RAMPING
-        reference, stopping = self._reference, self._stop_in < np.inf
-        if self._load.doubted and not stopping:
-            return TorqueStatus.WRONG_PAYLOAD
-        if stopping or self.mode == "gravity":
-            reference.balance.update(reference.error, dt)
-            if (needed := reference.balance.needed) is not None:
-                reference.borne = reference.error if needed else self._zero
-                if stopping:
-                    self._stop_in = 0.0
-                elif needed:
-                    return TorqueStatus.UNBALANCED
-                else:
-                    reference.release()
-        return TorqueStatus.ABORTED if reference.aborted else TorqueStatus.HOLDING
-
-    def _command(self, q: Array, rest: Array, dt: float, status: TorqueStatus) -> TorqueCommand:
-        tau, rest = self._law.command(q, rest, dt)
-        if self._catch:
-            self._catch.sent(rest, self.gains.period)
-            self._catch = None if self._catch.over else self._catch
-        self.last = TorqueCommand(tau, status, self._law.limits.saturated)
-        return TorqueCommand(tau.copy(), status, self.last.saturated)
+    def _command(self, q: Array, rest: Array, dt: float) -> TorqueCommand:
+        servo, (tau, rest) = self._servo, self._law.command(q, rest, dt)
+        if servo.impulse:
+            servo.impulse.sent(rest, self.gains.period)
+            servo.impulse = None if servo.impulse.over else servo.impulse
+        status, saturated = self._supervisor.report(), self._law.limits.saturated
+        self.last = TorqueCommand(tau, status, saturated)
+        return TorqueCommand(tau.copy(), status, saturated)

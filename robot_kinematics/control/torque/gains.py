@@ -1,4 +1,10 @@
-"""The spring and the damper of a torque controller."""
+"""Joint-space PD feedback, in N m for errors e in radians (N and metres on a prismatic joint).
+
+    tau = K e + D de/dt,   by default K = ω² M(q) and D = 2 ω M(q)
+
+Those defaults give each joint the critically damped error dynamics of computed-torque control
+(Lynch and Park, Modern Robotics, chapter 11). ω is 15 rad/s, or less if readings are slow.
+"""
 
 from numpy.typing import ArrayLike
 
@@ -13,17 +19,14 @@ _MEMORY = 0.4  # s over which the period is averaged
 
 
 class TorqueGains:
-    """K error + D rate, for `stiffness` K and `damping` D: one number, or one for each joint.
-
-    Without them, K = w^2 M(q) and D = 2 w M(q), which damps every joint of any arm critically.
-    w is 15 rad/s, or less if states come at under 100 Hz or unevenly.
-    """
+    """`stiffness` K and `damping` D are each one number, one for each joint, or None."""
 
     def __init__(
         self, arm: Arm, period: float, stiffness: ArrayLike | None, damping: ArrayLike | None
     ) -> None:
         self.period = period  #: how long a command stands, on average
         self._arm = arm
+        self.observe(0.0)
         self.set(stiffness, damping)
 
     def set(self, stiffness: ArrayLike | None, damping: ArrayLike | None) -> None:
@@ -37,9 +40,10 @@ class TorqueGains:
         """Each gap counts by its length, so that stalls soften the gains and bursts do not help."""
         dt = min(dt, 0.5 * _MEMORY)
         self.period += dt / _MEMORY * (dt - self.period)
+        self.bandwidth = min(_BANDWIDTH, _PHASE / self.period)  #: ω
 
     def torques(self, M: Array, error: Array, rate: Array) -> Array:
-        K, D, w = self._stiffness, self._damping, min(_BANDWIDTH, _PHASE / self.period)
+        K, D, w = self._stiffness, self._damping, self.bandwidth
         if D is None:
             return M.dot(w * w * error + 2 * w * rate)
         return (M.dot(w * w * error) if K is None else K * error) + D * rate

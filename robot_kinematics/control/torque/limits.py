@@ -1,4 +1,12 @@
-"""Keeps torque commands within effort and rate limits, giving up the arm's weight last."""
+"""The limits of a torque controller, and saturation that gives up the arm's weight last.
+
+    tau = weight + s rest,   s = the greatest share up to 1 that keeps |tau| <= max_effort
+
+The step from the last command is then scaled to the rate limit. Units are N m and N m/s.
+"""
+
+from math import inf
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,6 +18,14 @@ from ...model import Arm
 from ...plausibility import implausibilities
 
 _RISE_TIME = 0.1  # s from zero to the effort limit, unless a rate is given
+
+
+class TaskLimits(NamedTuple):
+    """What a motion keeps to, beside the arm's own limits."""
+
+    max_linear_speed: float = inf  #: the tip's, m/s
+    max_angular_speed: float = inf  #: rad/s
+    limit_margin: float = 0.0  #: rad
 
 
 def exceeds(values: Array, limits: Array | float) -> bool:

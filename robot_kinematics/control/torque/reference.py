@@ -1,90 +1,57 @@
-"""Where a torque controller wants the arm to be, and how far its spring is stretched."""
+"""The reference q*(t) of a torque controller: a trajectory plus an offset.
 
-from typing import Any
+Braking is at constant deceleration, and lasts for the momentum M qd over a share of the effort
+limits, or less if a joint limit is nearer. Units are seconds, and radians or metres.
+"""
 
 import numpy as np
 
 from ...arrays import Array
-from ...errors import KinematicsError
-from .balance import Balance
-from .joint_spline import JointSpline, State, joint_difference, spline_from
-from .limits import exceeds
-from .load import Load
-from .motion import Motion
+from ...dynamics import mass_matrix
+from ...joint_space import joint_units
+from ...model import Arm
+from ...motion_limits import range_within
+from ...trajectories.trajectory import State, Trajectory
+
+_USUAL_SPEED = 3.0  # rad/s or arm lengths a second, for a joint with no velocity limit
+_MARGIN = 0.02  # rad or arm lengths short of a limit, which braking aims for
+_BRAKING_SHARE = 0.3  # of the effort limits
 
 
 class Reference:
-    """Brakes, holds, or follows a trajectory. There is none while it is `free`."""
+    def __init__(self, arm: Arm) -> None:
+        self.bound(arm, 0.0)
+        self.start(Trajectory.through([0.0, 1.0], np.zeros((2, arm.dof))))
+        self.trajectory.at([0.0])  # loads SciPy now, and not in a control cycle
 
-    def __init__(self, motion: Motion, load: Load, max_error: float) -> None:
-        self._motion, self._load, self._max_error = motion, load, max_error * motion.units
-        self._zero = zero = np.zeros(len(motion.units))
-        self._spline = JointSpline(np.array([0.0, 1.0]), *[np.array([zero, zero])] * 2)
-        self.time = 0.0  #: along the spline; the caller adds to it
-        self.free, self.following, self.aborted = True, False, False
-        self.error = zero  #: the spring's stretch
-        self.borne = zero  #: the stretch that bears a load which the model lacks
-        self.taut = False  #: whether the stretch is `max_error`
-        self.balance = Balance(motion.units)
+    def bound(self, arm: Arm, limit_margin: float) -> None:
+        """Take the arm's limits."""
+        units, known = joint_units(arm), np.isfinite(arm.max_velocity)
+        self.top_speed = np.where(known, arm.max_velocity, _USUAL_SPEED * units)
+        lower, upper = range_within(arm, limit_margin)
+        self.lower, self.upper = lower + _MARGIN * units, upper - _MARGIN * units
 
     @property
     def ended(self) -> bool:
-        return self.time >= self._spline.end
+        return self.time >= self.trajectory.duration
 
     def now(self) -> State:
-        return self._spline.at(self.time)
+        q, qd, qdd = self.trajectory.at(self.time)
+        return q + self.offset, qd, qdd
 
-    def release(self) -> None:
-        self.free, self.error = True, self._zero
+    def start(self, trajectory: Trajectory) -> None:
+        self.trajectory, self.offset = trajectory, np.zeros(trajectory.q.shape[1])
+        self.time = 0.0  #: along the trajectory; the caller adds to it
 
-    def forget_load(self) -> None:
-        self.borne = self._zero
+    def brake(self, loaded: Arm, q: Array, qd: Array, coasted: float = 0.0) -> None:
+        """Come to rest from this state, after `coasted` seconds at `qd`."""
+        qd = np.clip(qd, -self.top_speed, self.top_speed)
+        q = q + coasted * qd
+        momentum = mass_matrix(loaded, q, rotor_inertia=True) @ qd
+        gentle = min(max((np.abs(momentum) / loaded.max_effort).max() / _BRAKING_SHARE, 0.1), 1.0)
+        duration = max(min(gentle, 2 * self.time_to_limit(q, qd)), 0.05)
+        self.start(Trajectory.through([0.0, duration], [q, q + 0.5 * duration * qd], [qd, 0 * qd]))
 
-    def brake(self, coasted: float = 0.0) -> None:
-        """From the measured motion, `coasted` seconds on."""
-        self._brake(self._motion.q, self._motion.qd, coasted)
-
-    def brake_as_planned(self) -> None:
-        """From the reference's own motion."""
-        self._brake(*self.now()[:2])
-
-    def take_hold(self) -> None:
-        """Brake, with the spring stretched as far as it was found to need."""
-        self.brake()
-        self._spline.shift(self.borne)
-
-    def follow(self, *points: Any) -> None:
-        """Start a trajectory, given as to `spline_from`, or raise and carry on."""
-        start, loaded = self.now(), self._load.believed
-        try:
-            self._spline = spline_from(loaded, start, *points)
-        except KinematicsError:
-            if not self.ended:
-                raise
-            # Planners start from the measured pose, which sags a little from the one held.
-            self._spline = spline_from(loaded, (self._motion.q, *start[1:]), *points)
-        self.time, self.following, self.aborted, self.borne = 0.0, True, False, self._zero
-
-    def stretch(self) -> State:
-        """Set `error` from the measured pose, and return `now()`.
-
-        Past `max_error` a trajectory is abandoned, and a hold gives way.
-        """
-        state = self.now()
-        self.error = error = joint_difference(self._load.believed, state[0], self._motion.q)
-        self.taut = exceeds(error, self._max_error)
-        if self.taut and self.following:
-            self.aborted = True
-            self.brake()
-            return self.stretch()
-        if self.taut:
-            self.error = np.clip(error, -self._max_error, self._max_error)
-            self._spline.shift(self.error - error)  # so that it never springs back far
-            self.balance.reset()
-        self.following = self.following and not self.ended
-        return state
-
-    def _brake(self, q: Array, qd: Array, coasted: float = 0.0) -> None:
-        self._spline = self._motion.braking(self._load.believed, q, qd, coasted)
-        self.time, self.free, self.following = 0.0, False, False
-        self.balance.reset()
+    def time_to_limit(self, q: Array, qd: Array) -> float:
+        room = np.where(qd > 0, self.upper - q, q - self.lower)
+        return min((np.maximum(room, 1e-4) / (np.abs(qd) + 1e-12)).tolist())

@@ -14,9 +14,11 @@ class TorqueStatus(enum.Enum):
     HOLDING = "holding"
     FOLLOWING = "following a trajectory"
     BRAKING = "braking"
-    ABORTED = "holding: it fell more than max_error behind the trajectory, or lost its states"
+    OFF_TARGET = "holding, but not where it was sent: friction, a load or a push keeps it off"
+    ABORTED = "holding: the trajectory was abandoned, as the arm did not or could not follow it"
     UNBALANCED = "holding, as it would not balance: check the payload and firmware_cancels_gravity"
-    WRONG_PAYLOAD = "holding without the declared payload, as it moved unlike it: set the payload"
+    WRONG_PAYLOAD = "holding, as it moves unlike an arm with the declared payload: set the payload"
+    INACTIVE = "the torques are not applied: sending the weight, ready to hold where the arm is"
     BLIND = "no usable joint state: braking by the model, then sending the last pose's weight"
     STOPPED = "stopped: sending the weight alone"
 

@@ -1,6 +1,7 @@
 """The commanding half of gravity_compensator: it feeds a controller and sends its torques."""
 
 import time
+from collections.abc import Iterable
 from typing import Any
 
 from std_msgs.msg import Float64MultiArray, String
@@ -14,6 +15,7 @@ from ...errors import KinematicsError
 from ...model import Arm
 from ..core.arm_node import ArmNode
 from ..core.base_node import LOG_PERIOD, Port
+from ..core.limits import LIMIT_NAMES, LIMIT_PARAMETERS, limited_arm
 from ..core.messages import doubles
 from ..core.parameters import Parameter
 from ..core.qos import LATCHED
@@ -26,6 +28,7 @@ _LATE = 0.5  # s by which a trajectory's stamp may have passed
 _FAREWELLS = 20  # how often the last torque is sent, in case one message is lost
 _DISCOVERY = 1.0  # s after a subscriber is seen in which its parameters may yet be found
 _ALARMS = (
+    TorqueStatus.OFF_TARGET,
     TorqueStatus.ABORTED,
     TorqueStatus.UNBALANCED,
     TorqueStatus.WRONG_PAYLOAD,
@@ -43,7 +46,7 @@ class TorqueOutput:
         Parameter(
             "firmware_cancels_gravity",
             None,
-            "Required with it: true for UR, Franka and KUKA, false for Kinova.",
+            "Required with it: true if the arm floats at zero torque, false if it falls.",
             items=bool,
         ),
         Parameter("mode", "gravity", "What is commanded.", choices=MODES, live=True),
@@ -56,6 +59,7 @@ class TorqueOutput:
         Parameter("max_error", 0.25, "The most that the spring stretches, rad.", 0.01, 3),
         Parameter("max_guiding_speed", 1.5, "A guided arm is caught above this, rad/s.", 0.01, 10),
         Parameter("effort_timeout", 0.1, "Joint states are stale after this, s.", 0.005, 0.5),
+        *LIMIT_PARAMETERS,
     )
     PORTS = (
         Port("out", "<effort_topic>", "std_msgs/Float64MultiArray", "Only if that is set."),
@@ -73,7 +77,7 @@ class TorqueOutput:
         if self._settings["firmware_cancels_gravity"] is None:
             raise KinematicsError(
                 "effort_topic needs firmware_cancels_gravity: true if the arm holds itself up at "
-                "zero torque (UR, Franka, KUKA), false if it falls (Kinova)"
+                "zero torque (UR, Franka, KUKA), false if it falls"
             )
         if not self._settings["effort_joints"]:
             raise KinematicsError(
@@ -123,7 +127,10 @@ class TorqueOutput:
     def use(self, arm: Arm, loaded: Arm, blend: bool) -> None:
         """Take a model, without and with the payload."""
         if self.controller:
-            self.controller.set_model(self._configured(arm), self._configured(loaded), blend)
+            bare = self._configured(arm)
+            self.controller.set_model(
+                bare, bare if loaded is arm else self._configured(loaded), blend
+            )
 
     def start(self, arm: Arm, loaded: Arm) -> None:
         """Make a controller for a first model, or say in `problem` why not."""
@@ -146,12 +153,19 @@ class TorqueOutput:
             return
         self._unfit = ""
         self._order = [arm.joint_names.index(name) for name in settings["effort_joints"]]
-        self.use(arm, loaded, blend=False)
+        self.tune(self.controller, arm, loaded, LIMIT_NAMES)
 
-    def tune(self, controller: TorqueController) -> None:
+    def tune(
+        self, controller: TorqueController, arm: Arm, loaded: Arm, changes: Iterable[str]
+    ) -> None:
         """Apply the live settings."""
         settings = self._settings
+        limited_arm(settings, arm)  # It may refuse, so before anything changes.
         controller.gains.set(settings["stiffness"] or None, settings["damping"] or None)
+        if LIMIT_NAMES.intersection(changes):
+            self.use(arm, loaded, blend=False)
+            speeds = settings["max_linear_speed"], settings["max_angular_speed"]
+            controller.set_limits(*speeds, settings["limit_margin"] or 0.0)
         controller.set_mode(settings["mode"])
 
     def step(self, q: Array, qd: Array, effort: Array | None) -> None:
@@ -183,6 +197,7 @@ class TorqueOutput:
 
     def _configured(self, arm: Arm) -> Arm:
         efforts, rotors = self._settings["max_effort"], self._settings["rotor_inertia"]
+        arm = limited_arm(self._settings, arm)
         arm = arm.with_limits(max_effort=efforts) if efforts else arm
         return arm.with_rotor_inertia(rotors) if rotors else arm
 

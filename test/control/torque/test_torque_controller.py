@@ -299,14 +299,14 @@ def test_a_wrapped_joint_is_held_across_pi():
 
 
 def test_waypoints_are_not_overshot_and_given_derivatives_are_met():
-    from robot_kinematics.control.torque.joint_spline import spline_from
+    from robot_kinematics.control.torque.waypoints import trajectory_from
 
     rest = (HOME, np.zeros(7), np.zeros(7))
     points = HOME + np.array([[0.5], [0.5], [0.6], [0.0]])
-    q = spline_from(PANDA, rest, [1, 2, 4, 5], points).samples()[1][0] - HOME
+    q = trajectory_from(PANDA, rest, [1, 2, 4, 5], points).at(np.linspace(0, 5, 2001))[0] - HOME
     assert q.min() > -1e-12 and q.max() < 0.6 + 1e-12
     rates = np.array([[0.2], [0.1], [-0.1], [0.0]]) * np.ones(7)
-    spline = spline_from(PANDA, rest, [1, 2, 4, 5], points, rates, -rates)
+    spline = trajectory_from(PANDA, rest, [1, 2, 4, 5], points, rates, -rates)
     for time in (2 - 1e-10, 2 + 1e-10):
         assert_allclose(spline.at(time), [points[1], rates[1], -rates[1]], atol=1e-7)
 

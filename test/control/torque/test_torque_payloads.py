@@ -1,9 +1,8 @@
-"""Payloads that are not as declared, on a MuJoCo UR5e with neither rotors nor friction."""
+"""Payloads that are not as declared, in MuJoCo: on a UR5e of bare links, unless a test says so."""
 
 import numpy as np
 import pytest
-from support.mujoco_arm import MujocoArm
-from support.torque_loop import Loop
+from support.torque_loop import HOME, PANDA, PLANTS, Loop
 
 import robot_kinematics as rk
 from robot_kinematics import TorqueStatus as Status
@@ -14,18 +13,13 @@ PART = (2.0, (0.1, 0.0, 0.08))
 GRIPPER = (0.8, (0.0, 0.0, 0.05), (1e-3, 1e-3, 1e-3))
 
 
-def carrying(payload=PART, **options):
-    loop = Loop(ARM, Q, ARM.with_payload(*payload), ramp_time=0.3, **options)
+def carrying(payload=PART, arm=ARM, **options):
+    loop = Loop(
+        arm, Q if arm is ARM else HOME, arm.with_payload(*payload), ramp_time=0.3, **options
+    )
     loop.controller.set_payload(*payload)
     loop.run(0.8)
     return loop
-
-
-def swap(loop, true):
-    """From now on MuJoCo moves `true`."""
-    plant = MujocoArm(rk.to_urdf(true), ARM, loop.plant.q)
-    plant.data.qvel[:] = loop.plant.qd
-    loop.plant = plant
 
 
 def assert_rests(loop, status, tip):
@@ -49,7 +43,7 @@ def test_declaring_a_payload_that_is_not_there_hardly_moves_the_tip(period, firm
 @pytest.mark.parametrize("told", [False, True])
 def test_an_arm_that_drops_its_payload_comes_to_rest(mode, period, told):
     loop = carrying(mode=mode, period=period)
-    swap(loop, ARM)
+    loop.swap(ARM)
     if told:  # at once, but the blend would still carry it
         loop.controller.set_payload(0.0)
     well = Status.GUIDING if mode == "gravity" else Status.HOLDING
@@ -60,7 +54,7 @@ def test_an_arm_that_drops_its_payload_comes_to_rest(mode, period, told):
 @pytest.mark.parametrize("period", [0.002, 0.004, 0.01])
 def test_a_flung_wrist_is_stopped_in_the_time_that_it_was_driven(mode, period):
     loop = carrying(mode=mode, period=period)
-    swap(loop, ARM)
+    loop.swap(ARM)
     acceleration = rk.forward_dynamics(ARM, Q, 0 * Q, loop.tau)[5]
     unloading = (np.abs(loop.tau - rk.gravity_torques(ARM, Q)) / (10 * ARM.max_effort)).max()
     driven = 2 * period + unloading / 2  # until an answer acts, and the rate limit lets it through
@@ -69,7 +63,7 @@ def test_a_flung_wrist_is_stopped_in_the_time_that_it_was_driven(mode, period):
 
 def test_a_wrist_that_is_flung_very_fast_is_not_taken_for_a_false_reading():
     loop = carrying((4.0, (0.15, 0.1, 0.08)), mode="pd", period=0.005)
-    swap(loop, ARM)
+    loop.swap(ARM)
     loop.run(0.01)
     assert abs(loop.plant.qd[5]) > 200
     for _ in range(200):
@@ -82,23 +76,23 @@ def test_a_drop_ends_a_trajectory():
     loop = carrying(mode="feedforward")
     loop.controller.follow([2.0], [Q + 0.5])
     loop.run(0.7)
-    swap(loop, ARM)
+    loop.swap(ARM)
     assert_rests(loop, Status.WRONG_PAYLOAD, 0.05)
 
 
 def test_a_light_part_that_is_let_go_does_not_float_a_guided_arm_away():
     loop = carrying((0.2, (0, 0, 0.05)))
-    swap(loop, ARM)
+    loop.swap(ARM)
     assert_rests(loop, Status.WRONG_PAYLOAD, 0.02)
 
 
 def test_the_gripper_is_still_carried_when_its_part_is_dropped():
     loop = carrying(GRIPPER, mode="pd")
-    swap(loop, ARM.with_payload(*PART))
+    loop.swap(ARM.with_payload(*PART))
     loop.controller.set_payload(*PART)
     loop.run(2)
     assert loop.status is Status.HOLDING
-    swap(loop, ARM.with_payload(*GRIPPER))
+    loop.swap(ARM.with_payload(*GRIPPER))
     assert_rests(loop, Status.WRONG_PAYLOAD, 0.02)
     assert loop.controller.loaded.moving_mass == pytest.approx(ARM.moving_mass + GRIPPER[0])
 
@@ -107,7 +101,7 @@ def test_a_payload_that_is_declared_early_is_carried_once_it_is_there():
     loop = Loop(ARM, Q, mode="pd").settled()
     loop.controller.set_payload(*PART)
     assert_rests(loop, Status.WRONG_PAYLOAD, 0.005)
-    swap(loop, ARM.with_payload(*PART))
+    loop.swap(ARM.with_payload(*PART))
     assert_rests(loop, Status.HOLDING, 0.02)
 
 
@@ -130,3 +124,44 @@ def test_hands_and_friction_do_not_put_a_true_payload_in_doubt(mode):
         for sign in (1, -1):
             loop.run(0.25, sign * rk.jacobian(ARM, loop.plant.q)[:3].T @ force)
             assert loop.controller.loaded is loaded
+
+
+@pytest.mark.parametrize("plant", [*PLANTS.values(), {"friction": 0.03, "creep": True}])
+@pytest.mark.parametrize("arm", [ARM, PANDA], ids=["ur5e", "panda"])
+@pytest.mark.parametrize(("payload", "period"), [(PART, 0.002), ((2.0, (0, 0, 0.05)), 0.01)])
+def test_a_guided_arm_that_lets_go_is_caught_within_5_cm(arm, plant, payload, period):
+    loop = carrying(payload, arm, period=period, **plant)
+    assert loop.status is Status.GUIDING
+    loop.swap(arm)
+    assert loop.drift(2.5) < 0.05 and loop.status is Status.WRONG_PAYLOAD
+    loop.controller.set_payload(0.0)
+    assert loop.drift(1.2) < 0.01 and loop.status in (Status.HOLDING, Status.GUIDING)
+
+
+@pytest.mark.parametrize(("declared", "left"), [(3.0, 1.0), (0.9, 0.0), (5.0, 0.0)])
+def test_so_is_one_that_lets_go_of_a_part_of_it_or_of_what_barely_beats_friction(declared, left):
+    loop = carrying((declared, (0, 0, 0.05)), period=0.004, **PLANTS["noisy"])
+    loop.swap(ARM.with_payload(left, (0, 0, 0.05)) if left else ARM)
+    assert loop.drift(8) < 0.05 and loop.status is Status.WRONG_PAYLOAD
+
+
+@pytest.mark.parametrize("plant", PLANTS)
+@pytest.mark.parametrize("speed", [0.03, 0.1])
+def test_a_hand_can_lift_a_true_payload_and_a_drop_is_still_caught_afterwards(plant, speed):
+    loop = carrying((2.0, (0, 0, 0.05)), period=0.004, **PLANTS[plant])
+    start = loop.tips(loop.plant.q)
+    wanted = start.copy()
+
+    def hand():
+        """500 N/m and 20 N s/m, toward a point that rises by 15 cm."""
+        wanted[2] = min(wanted[2] + speed * loop.period, start[2] + 0.15)
+        J = rk.jacobian(ARM, loop.plant.q)[:3]
+        return J.T @ (500 * (wanted - loop.tips(loop.plant.q)) - 20 * J @ loop.plant.qd)
+
+    loop.statuses.clear()
+    loop.run(0.15 / speed + 0.3, hand)
+    assert loop.statuses == {Status.GUIDING} and loop.tips(loop.plant.q)[2] > start[2] + 0.1
+    loop.run(2)
+    assert loop.status is Status.GUIDING
+    loop.swap(ARM)
+    assert loop.drift(2) < 0.05

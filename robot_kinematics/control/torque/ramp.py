@@ -1,12 +1,17 @@
-"""Smooths a change of torque by an offset that dies away."""
+"""Bumpless transfer: a step of torque is cancelled by an offset, which then ramps to zero.
+
+    offset(t) = offset(0) (1 - 3 s² + 2 s³),   s = t / duration
+
+The offset is in N m, or N for a prismatic joint.
+"""
 
 import numpy as np
 
 from ...arrays import Array
 
 
-class Fade:
-    """The share `left` of `offset` is 1 - 3 s^2 + 2 s^3, as s goes from 0 to 1."""
+class Ramp:
+    """`left` is the share of the first `offset` that remains."""
 
     def __init__(self, size: int) -> None:
         self.offset = self._start = np.zeros(size)

@@ -1,11 +1,12 @@
-"""Judges from an arm's motion whether it carries the payload that was declared.
+"""Picks the payload that best explains the arm's motion: the declared one, the one before, or none.
 
-Torques and gains for a payload that is not there can spin a light wrist faster than any spring
-could hold it. So the declared payload, the one before it, and none are each scored by
+Torques and gains for a payload that is not there can spin a light wrist within a few periods.
+Each model is scored by its inverse-dynamics residual r, in N m, over the last few readings:
 
-    r' M^-1 r,   r = (torque applied) - (torque that the measured motion takes with that payload)
+    score = Σ 0.7^age rᵀ M⁻¹ r,   r = (torque applied) - (torque that the motion takes)
 
-over the last few readings. M is the mass matrix with no payload, so light joints count most.
+M is the mass matrix with no payload, so light joints count most. Friction and rotors that the
+model lacks swamp r; `release` covers such arms.
 """
 
 from collections import deque
@@ -13,7 +14,7 @@ from collections import deque
 import numpy as np
 
 from ...arrays import Array
-from ...dynamics import inverse_dynamics, mass_matrix
+from ...dynamics import gravity_torques, inverse_dynamics, mass_matrix
 from ...model import Arm
 
 _MEMORY = 0.7  # the share of a score that is kept at each reading
@@ -21,19 +22,26 @@ _READINGS = 10  # that are kept until a score is asked for
 _TINY = 1e-9  # kg m^2, so that a joint that moves no mass can be divided by
 
 
-class Load:
+def inverse_inertia(M: Array) -> Array:
+    return np.asarray(np.linalg.inv(M + _TINY * np.eye(len(M))), float)
+
+
+class Payloads:
     """`believed` is the arm with the payload that torques and gains should be made for."""
 
     def __init__(self, arm: Arm) -> None:
         self._models = [arm] * 3  # with the declared payload, the one before, and none
-        self._scores, self._choice = np.zeros(3), 0
+        self._scores, self._choice = np.zeros(4), 0
         self._applied: list[Array] = []
         self._unscored: deque[tuple[Array, ...]] = deque(maxlen=_READINGS)
-        self._floor = _TINY * np.eye(arm.dof)
 
     @property
     def believed(self) -> Arm:
         return self._models[self._choice]
+
+    @property
+    def bare(self) -> Arm:
+        return self._models[2]
 
     @property
     def in_question(self) -> bool:
@@ -46,11 +54,15 @@ class Load:
         """Whether the declared payload is set aside."""
         return self._choice != 0
 
+    def weight(self, q: Array) -> Array:
+        """The torques that carry the payload believed."""
+        return gravity_torques(self.believed, q) - gravity_torques(self.bare, q)
+
     def declare(self, arm: Arm, loaded: Arm) -> None:
         """Believe in a new payload."""
         self._models = [loaded, self.believed, arm]
         self._unscored.clear()
-        self._scores, self._choice = np.zeros(3), 0
+        self._scores, self._choice = np.zeros(4), 0
 
     def adjust(self, arm: Arm, loaded: Arm) -> None:
         """Take the same payload on a slightly different arm, as when a torso has moved."""
@@ -66,11 +78,16 @@ class Load:
         """Note a measured motion. A command must have been noted."""
         self._unscored.append((q, qd, qdd, self._applied[0], self._applied[-1]))
 
-    def reconsider(self, margin: float) -> bool:
-        """Believe another payload if its score is `margin` times better. Says whether it was."""
+    def reconsider(self, margin: float, fitting: bool) -> bool:
+        """Believe another payload if its score is `margin` times better. Says whether it was.
+
+        With `fitting`, its residual must also be smaller than the motion that it explains.
+        """
         self._score()
-        best = int(self._scores.argmin())
+        best = int(self._scores[:3].argmin())
         if not margin * self._scores[best] < self._scores[self._choice]:
+            return False
+        if fitting and self._scores[best] > self._scores[3]:
             return False
         self._choice = best
         return True
@@ -82,10 +99,10 @@ class Load:
 
     def _score(self) -> None:
         if len(self._unscored) == _READINGS:
-            self._scores = np.zeros(3)  # They are from before a gap.
+            self._scores = np.zeros(4)  # They are from before a gap.
         while self._unscored:
             q, qd, qdd, earlier, later = self._unscored.popleft()
             needed = [inverse_dynamics(arm, q, qd, qdd, rotor_inertia=True) for arm in self._models]
-            r = 0.5 * (earlier + later) - needed
-            M = mass_matrix(self._models[2], q, rotor_inertia=True) + self._floor
-            self._scores = _MEMORY * self._scores + (r.T * np.linalg.solve(M, r.T)).sum(axis=0)
+            M = mass_matrix(self.bare, q, rotor_inertia=True)
+            r = np.vstack([0.5 * (earlier + later) - needed, M @ qdd])  # the last is the motion's
+            self._scores = _MEMORY * self._scores + (r @ inverse_inertia(M) * r).sum(axis=1)
