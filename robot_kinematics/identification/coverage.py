@@ -1,4 +1,4 @@
-"""Judges whether a recording determines what was asked, and finds the motion that it lacks."""
+"""Checks whether a recording determines what was asked, and finds the motion that it lacks."""
 
 from collections import defaultdict
 

@@ -2,6 +2,8 @@
 
 import enum
 import functools
+from collections.abc import Iterator
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
@@ -43,10 +45,15 @@ _STATUSES = tuple(IKStatus)
 Rows = NDArray[Any]  #: with a `row_dtype`
 
 
-@functools.cache  # A plain integer is the quickest key.
 def row_dtype(dof: int) -> np.dtype:
     """That of the kernels' results, with the fields of a `Row`."""
     return table_dtype(Row, dof)
+
+
+@functools.cache
+def blank_rows(dof: int) -> Iterator[Rows]:
+    """Tables of one row, without end. NumPy is slow to make one, so each is cut from sixteen."""
+    return chain.from_iterable(map(np.empty, repeat((16, 1)), repeat(row_dtype(dof))))
 
 
 class IKResult:

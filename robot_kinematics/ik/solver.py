@@ -16,7 +16,7 @@ from .branch_solver import solver_for
 from .choice import colliding_pairs, improve
 from .distant import search_open_rows, solve_distant, take_nearest_branch
 from .options import DEFAULTS, NO_SEED, Locked, Options, explain_refusal, flat_batch, read_targets
-from .result import IKResult, Rows, row_dtype
+from .result import IKResult, Rows, blank_rows, row_dtype
 
 if TYPE_CHECKING:
     from ..collision import CollisionModel
@@ -82,7 +82,7 @@ def solve_ik(
         pass
     else:  # The kernels check the rest.
         if target.ndim == 2 and state.ndim == 1 and (seed is None or len(state)):
-            rows = empty(1, row_dtype(arm.dof))
+            rows = next(blank_rows(arm.dof))
             if options is not None:
                 if _solve(options, target, state, rows):
                     return IKResult(row := rows[0, ...], colliding_pairs(options, row))
