@@ -1,4 +1,11 @@
-"""Weighted least squares on the unknowns, with its uncertainty."""
+"""Weighted least squares on the unknowns, with its uncertainty.
+
+    minimise  |x|^2 + sum_i w_i (A_i x - b_i)^2
+
+Each row is one joint's torque at one sample, in N m or N, and w_i is one over its variance. The
+weights are found again from the errors, several times (iteratively reweighted least squares). The
+uncertainty is the larger of what that noise gives and a jackknife over stretches of time.
+"""
 
 from itertools import pairwise
 from typing import NamedTuple

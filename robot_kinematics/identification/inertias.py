@@ -1,7 +1,8 @@
 """A body's ten inertial numbers as one 4x4 matrix, the pseudo-inertia.
 
 J = integral of (r, 1) (r, 1)^T dm. It is linear in the numbers, it moves as T J T^T, and a body
-with those numbers can exist exactly if J is positive semidefinite.
+with those numbers can exist exactly if J is positive semidefinite. Wensing, Kim and Slotine,
+"Linear matrix inequalities for physically consistent inertial parameter identification" (2018).
 """
 
 import numpy as np

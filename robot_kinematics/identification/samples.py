@@ -2,6 +2,7 @@
 
 A polynomial is fitted to each window of the positions and of the torques, against the true times.
 That adds no lag, and windows do not overlap, so their errors are nearly independent.
+It is a Savitzky-Golay filter for uneven times.
 """
 
 from typing import NamedTuple

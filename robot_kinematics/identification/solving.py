@@ -2,7 +2,8 @@
 
     minimise  x^T H x / 2 - g^T x   such that   M_k(x) = M_k0 + sum_i x_i M_ki  is positive definite
 
-The problem is convex. It is solved by Newton's method on a log-determinant barrier.
+The problem is convex. It is solved by Newton's method on a log-determinant barrier. Boyd and
+Vandenberghe, "Convex Optimization" (2004), chapter 11.
 """
 
 from collections.abc import Sequence
