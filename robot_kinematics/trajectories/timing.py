@@ -33,6 +33,7 @@ _SINGULAR_SPEED = 0.25  # the part of the joints' speed limits that is left at a
 _STEPS_A_MOVE = 25  # from stop to stop, at least, so that the stops cost little time
 _SHORT_STEP = 0.002  # s; no shorter h is chosen for that reason
 _ROOM = 1.002  # an excess this small is removed by a longer h, with no new points
+_INSIDE = np.arange(1, 8)[:, None, None] / 8  # places within a piece
 _LOCAL_ROUNDS = 8  # of slowing down where a limit is passed, before the whole motion slows
 
 
@@ -97,7 +98,7 @@ def _spline(
             if (share := 1.5 * np.abs(off).max() / leeway) > 1:  # It may be more between points.
                 step = 0.9 * h / math.sqrt(share)
                 continue
-        excess = _excess(limits, h, c, q, span / h)
+        excess = _excess(limits, h, c, _tool_shares(limits, h, q, span, bend))
         worst = max(float(excess.max()), 1.0)
         if worst < _ROOM:
             h = min(math.ceil(h * worst * (1e9 + 10)) / 1e9, period)  # A message holds whole ns.
@@ -134,9 +135,24 @@ def _distances(
     return h, window, profile.at(t)
 
 
-def _excess(limits: Limits, h: float, c: Array, q: Array, qd: Array) -> Array:
-    """For each piece of the spline, the factor by which it must slow down to keep the limits."""
-    excess = limits.tool_share(q[1:], qd[1:]) * (1 + 5e-4)  # It may be more between points.
+def _tool_shares(limits: Limits, h: float, q: Array, span: Array, bend: Array) -> Array:
+    """For each piece of the spline, the tool's greatest speed over its limit."""
+    at_points = limits.tool_share(q, span / h)
+    shares = np.maximum(at_points[1:], at_points[:-1])
+    # Where that is high and uneven, it may peak between two points.
+    uneven = np.convolve(np.abs(np.convolve(at_points, (1, -2, 1), "same")), (1, 1), "valid")
+    (k,) = np.nonzero((uneven > 1e-3) & (shares + uneven > 1))
+    if len(k):
+        second, third = _INSIDE * bend[k], _INSIDE**2 / 2 * (bend[k + 1] - bend[k])
+        states = q[k] + _INSIDE * (span[k] + second / 2 + third / 3)
+        rates = (span[k] + second + third) / h
+        inside = limits.tool_share(*(x.reshape(-1, q.shape[1]) for x in (states, rates)))
+        shares[k] = np.maximum(shares[k], inside.reshape(-1, len(k)).max(0))
+    return shares * (1 + 5e-4)  # for what lies between even those
+
+
+def _excess(limits: Limits, h: float, c: Array, excess: Array) -> Array:
+    """For each piece, the factor by which it must slow down: the tool's `excess`, or a joint's."""
     if np.isfinite(limits.jerk).any():  # Averaging may break what the profile kept.
         for order, limit in enumerate((limits.velocity, limits.acceleration, limits.jerk), 1):
             shares = (np.abs(np.diff(c, order, axis=0)) / limit).max(1) ** (1 / order) / h

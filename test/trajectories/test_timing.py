@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy.spatial import cKDTree
-from support.arms import each_shared, random_arm, random_states, shared_arm, sweep
+from support.arms import each_shared, many, random_arm, random_states, shared_arm, sweep
 from support.quintics import assert_within_limits, followed
 
 import robot_kinematics as rk
@@ -104,6 +104,16 @@ def test_limits_hold_on_the_controllers_quintics_on_vendors_arms(name):
 @pytest.mark.parametrize("dof", [1, 3, 6, 9])
 def test_limits_hold_on_the_controllers_quintics_on_random_chains(dof):
     assert_random_paths_keep_random_limits(random_arm(dof, dof), dof)
+
+
+def test_a_slow_tool_keeps_its_cap_while_the_joints_turn_it_fast():
+    random = np.random.default_rng(0)
+    arm = UR.with_limits(max_velocity=3, max_acceleration=20)
+    for q in random_states(UR, many(300)):
+        steps = [rk.transform(random.normal(0, 0.003, 3), random.normal(0, 0.3, 3)) for _ in "ab"]
+        if path := rk.solve_path(arm, rk.forward_kinematics(arm, q) @ steps, start=q):
+            timed = rk.time_path(arm, path, max_tool_speed=0.004, max_tool_turn_rate=4)
+            assert_within_limits(arm, timed.t, timed.q, timed.qd, timed.qdd, 0.004, 4)
 
 
 def test_a_controller_that_drops_the_accelerations_follows_the_same_curve():
