@@ -6,9 +6,8 @@
     base: fr3_link0
     tip: fr3_link8  # fr3_hand_tcp with the hand
     joint_states_topic: franka/joint_states  # joint_states is a copy at 30 Hz
-    rate: 100.0
+    extra_joint_states_topics: [franka_gripper/joint_states]  # the fingers
     output: trajectory
-    trajectory_time: 0.05
     command_topic: fr3_arm_controller/joint_trajectory
     command_joints:
       [fr3_joint1, fr3_joint2, fr3_joint3, fr3_joint4, fr3_joint5, fr3_joint6, fr3_joint7]

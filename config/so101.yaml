@@ -5,11 +5,10 @@
   ros__parameters:
     base: base_link
     tip: gripper_frame_link
-    rate: 100.0
     output: position
     command_topic: arm_forward_controller/commands
     command_joints: [shoulder_pan, shoulder_lift, elbow_flex, wrist_flex, wrist_roll]
     max_velocity: 1.5  # The URDF's 10 rad/s is a placeholder.
     max_acceleration: 4.0
     max_linear_speed: 0.15
-    following_tolerance: 0.1  # Hobby servos sag, and have backlash.
+    following_tolerance: 0.1  # Hobby servos have backlash.

@@ -5,7 +5,6 @@
   ros__parameters:
     base: base_link
     tip: tool0
-    rate: 500.0  # the driver's rate for the e-Series; 125.0 for CB3
     output: position
     command_topic: forward_position_controller/commands
     command_joints:

@@ -21,6 +21,19 @@ def joint_units(arm: Arm) -> Array:
     return np.where(sliders(arm), arm.length, 1.0)
 
 
+def radians(arm: Arm) -> Array:
+    """What counts as a radian in a small margin: for a slider, a fifth of the arm up to 0.2 m."""
+    return np.where(sliders(arm), 0.2 * min(arm.length, 1.0), 1.0)
+
+
+def joint_difference(arm: Arm, a: Array, b: Array) -> Array:
+    """a − b, the short way round for a continuous joint."""
+    change = a - b
+    if np.count_nonzero(arm.continuous):
+        change -= arm.continuous * (2 * np.pi * np.rint(change / (2 * np.pi)))
+    return change
+
+
 def sampling_range(arm: Arm) -> tuple[Array, Array]:
     """The limits, with half a turn or the arm's length each way where there are none."""
     half = np.where(sliders(arm), arm.length, np.pi)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from .arrays import Array
-from .joint_space import sliders
+from .joint_space import radians, sliders
 from .model import Arm
 from .model.arm import PerJoint
 
@@ -29,10 +29,6 @@ def motion_limit(arm: Arm, name: str, given: PerJoint | None = None) -> Array:
 
 
 def range_within(arm: Arm, margin: float) -> tuple[Array, Array]:
-    """The position limits, each moved inward by `margin` rad, or at most a twentieth of the range.
-
-    For a slider a radian counts as a fifth of the arm's length, or at most 0.2 m.
-    """
-    each = margin * np.where(sliders(arm), 0.2 * min(arm.length, 1.0), 1.0)
-    each = np.minimum(each, 0.05 * (arm.upper - arm.lower))
+    """The position limits, moved inward by `margin` rad or at most a twentieth of the range."""
+    each = np.minimum(margin * radians(arm), 0.05 * (arm.upper - arm.lower))
     return arm.lower + each, arm.upper - each

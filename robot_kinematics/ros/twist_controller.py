@@ -1,13 +1,17 @@
 """Jogs an arm by twists, poses or joint velocities, within its limits and clear of obstacles."""
 
+import math
 import sys
 import time
 from typing import Any
 
-import numpy as np
 from std_srvs.srv import Trigger
 
-from ..control.twist.status import TwistStatus
+from ..compilation import require_compiled
+from ..control.gate import refusals
+from ..control.gate.gate import Access, Gate, Phase
+from ..control.gate.readings import Readings
+from ..control.gate.refusals import Refusal
 from ..control.twist.teleoperation import Command, Teleoperation
 from ..errors import KinematicsError
 from ..model import Arm
@@ -22,14 +26,16 @@ from .io.twist_settings import LAW_PARAMETERS, controller_from
 from .io.twist_status import STATUS_PORTS, StatusPublisher
 
 _SHOWN = 1.0  # s for which a refusal or a fault stays in the status
+_LATE = 0.1  # the share of lost cycles at which the status says so
+_NOT_READY = Refusal("WAITING", "", "not ready", latches=False)
 
 
 class TwistControllerNode(ArmNode):
     """It publishes only while it moves the arm and just after, so other programs can take turns."""
 
     NAME = "twist_controller"
+    commands = True
     PARAMETERS = (
-        Parameter("rate", 100.0, "Commands a second.", 10, 2000),
         Parameter("state_timeout", 0.2, "Brake if joint states are older, s.", 0.01, 2, live=True),
         *INPUT_PARAMETERS,
         *OUTPUT_PARAMETERS,
@@ -50,28 +56,33 @@ class TwistControllerNode(ArmNode):
         super().__init__(**options)
         self._session: Teleoperation | None = None
         self._paused = False
-        self._fault = ("", "", ""), -np.inf
+        self._fault: tuple[Refusal | None, float] = None, -math.inf
         self.collisions = CollisionChecking(self)
         self._output = JointOutput(self)
         self._status = StatusPublisher(self)
         self._inputs = TwistInputs(self, self._accept)
         self.serve(Trigger, "~/pause", lambda _, response: self._set_paused(True, response))
         self.serve(Trigger, "~/resume", lambda _, response: self._set_paused(False, response))
+        self._rate = self._output.rate
         self.start()
-        self.every(1 / self.settings["rate"], self._cycle)
-        self.every(0.05, lambda: self._status.say(*self._describe()), wall=True)
+        self._timer = self.every(1 / self._rate, self._cycle)
+        self.every(0.05, self._report, wall=True)
 
     def before_model(self, arm: Arm) -> None:
         self.on_shutdown()
 
     def on_model(self) -> None:
         self._session = None
-        controller = controller_from(self.settings, self.arm)
+        require_compiled()
+        controller, output = controller_from(self.settings, self.arm, self._rate), self._output
         self._check_pivot()
         self.collisions.load(self.arm)
-        self._session = Teleoperation(controller, self._output.kind == "velocity")
+        self.states.readings = readings = Readings(self.arm, self.settings["state_timeout"])
+        self.states.skip_repeats = True
+        gate = Gate(self.arm, readings, output.kind == "velocity", output.dry_run)
+        self._session = Teleoperation(controller, gate, output.begin)
         self.get_logger().info(
-            f"{self._output.kind} commands go to {self._output.topic}; speed limits "
+            f"{output.kind} commands go to {output.topic}; speed limits "
             f"{controller.max_velocity.round(3)}, "
             f"acceleration limits {controller.max_acceleration.round(3)}"
         )
@@ -87,31 +98,43 @@ class TwistControllerNode(ArmNode):
             self.frame_pose(changes["twist_frame"])
         controller = None
         if any(parameter.name in changes for parameter in LAW_PARAMETERS):
-            controller = controller_from(self.settings, self.arm)
+            controller = controller_from(self.settings, self.arm, self._rate)
         if changes.keys() & {"check_collisions", "obstacles", "collision_margin"}:
             self.on_shutdown()  # Loading may take longer than an arm can go unattended.
         self.collisions.on_settings(changes)
+        self._session.gate.watch.readings.timeout = self.settings["state_timeout"]
         if controller:
             self._session.replace(controller)
 
     def on_shutdown(self) -> None:
         """Brake, here and now: sim time may have stopped, and no new command may come between."""
         session, deadline = self._session, time.monotonic() + LONGEST_STOP
-        if session and session.sending:
+        if session:
             session.command(None)
-            now, period = self.now(), session.controller.period
-            while session.sending and time.monotonic() < deadline:
-                if step := session.cycle(now, None):
-                    self._output.send(step.q, step.qd)
-                time.sleep(period)
-                now += period
+            for steps in session.gate.brake(session):
+                for step in steps:
+                    self._output.send(step)
+                if time.monotonic() > deadline:
+                    break
+                time.sleep(session.controller.period)
 
     def waiting_for(self) -> str:
-        if lack := super().waiting_for():
+        lack = super().waiting_for()
+        if not self._session or lack:
             return lack
-        if self.collisions.problem:
-            return f"collision geometry: {self.collisions.problem}"
-        return self.waiting_for_states(self.settings["state_timeout"]) or self._output.problem()
+        readings = self._session.gate.watch.readings
+        if lack := self.waiting_for_states(readings.timeout):
+            return lack
+        if readings.placeholder:
+            return (
+                "joint states that are not all exactly zero, as a driver's are before it connects. "
+                "If the arm has really gone there, call the service resume"
+            )
+        if not readings.trusted(self.now()):
+            return "the joint states to agree for a while"
+        if self.collisions.model is not None and (lack := self.waiting_for_mounts()):
+            return lack
+        return self.collisions.waiting_for(readings.q) or self._output.problem()
 
     def _check_pivot(self) -> None:
         if (pivot := self.settings["pivot_frame"]) and not self._inputs.is_modelled(pivot):
@@ -125,7 +148,10 @@ class TwistControllerNode(ArmNode):
     def _set_paused(self, paused: bool, response: Any) -> None:
         if self._session and paused != self._paused:
             self._session.command(None)
-            self._session.forget()
+        if self._session and not paused and self._session.gate.watch.readings.placeholder:
+            self._session.gate.watch.readings.clear()
+        if self._output.receiver:
+            self._output.receiver.rivals.claiming = not paused
         self._paused = paused
         response.success, response.message = True, "paused" if paused else "accepting commands"
 
@@ -133,52 +159,76 @@ class TwistControllerNode(ArmNode):
         session, now = self._session, self.now()
         if not session:
             return
-        q = None
-        if session.last or session.commanded(now):
-            usable = self.state_age() <= self.settings["state_timeout"]
-            if usable and not session.sending and session.commanded(now):
-                usable = not self.waiting_for()
-                if usable:
-                    self._output.begin()
-            q = self.states.q if usable else None
         try:
-            if q is not None:
-                session.set_collisions(self.collisions.model, self.collisions.margin)
-            step = session.cycle(now, q)
+            steps = session.cycle(now, self._access(session, now))
         except Exception:
             self.on_shutdown()
             raise
-        if step:
-            self._output.send(step.q, step.qd)
-        if session.fault:
-            self._fault = self._describe_fault(session), now
+        for step in steps:
+            self._output.send(step)
+        if session.gate.fault:
+            self._fault = session.gate.fault, now
 
-    def _describe_fault(self, session: Teleoperation) -> tuple[str, str, str]:
-        assert session.fault
-        fault, topic = session.fault, self._output.topic
-        advice = "end the command to go on"
-        if not self._output.heard:
-            advice = f"nothing listens on {topic}: set command_topic, and activate its controller"
-        elif fault.status is TwistStatus.NOT_FOLLOWING:
-            advice = f"check for a protective stop or an inactive controller, then {advice}"
-        return fault.status.name, fault.cause, f"{fault.message}; {advice}"
+    def _access(self, session: Teleoperation, now: float) -> Access:
+        """A move starts only if nothing is lacking, and goes on while the states are fresh."""
+        access, moving = self._output.access(), session.gate.phase is Phase.MOVING
+        if access.refusal or not (moving or session.commanded(now)):
+            return access
+        if moving:
+            mounts = self.collisions.model is not None and self.waiting_for_mounts()
+            lacking = self.state_age() > self.settings["state_timeout"] or bool(mounts)
+        else:
+            settled = not self.states.frozen and self._rate == self._output.rate
+            lacking = not settled or bool(self.waiting_for())
+        if lacking:
+            return access._replace(refusal=_NOT_READY)
+        session.set_collisions(self.collisions.model, self.collisions.margin)
+        return access
+
+    def _report(self) -> None:
+        session, rate = self._session, self._output.rate
+        if session and rate != self._rate and session.gate.phase is not Phase.MOVING:
+            self._rate, self._timer.timer_period_ns = rate, round(1e9 / rate)
+            session.replace(controller_from(self.settings, self.arm, rate))
+            self.get_logger().info(f"sending {rate:g} commands a second")
+        self._status.say(*self._describe())
 
     def _describe(self) -> tuple[str, str, str]:
         """The status, its cause and a sentence."""
         session, now = self._session, self.now()
+        if session and session.gate.refusal is refusals.TWO_SOURCES:
+            sources = self.state_publishers()
+            return "CONFLICT", "", f"{refusals.TWO_SOURCES.message}; stop the false one: {sources}"
         if (lack := self.waiting_for()) or not session:
             return "WAITING", "", f"waiting for {lack:.2000}"
         if self._paused:
             return "PAUSED", "", "paused; call the service resume"
-        step, commanded = session.last, session.commanded(now)
-        if session.fault or (not commanded and 0 <= now - self._fault[1] < _SHOWN):
-            return self._fault[0]
-        refusal, when = self._inputs.refusal
-        if refusal and not commanded and 0 <= now - when < _SHOWN:
-            return "REFUSED", "", f"refused: {refusal}"
-        if step and (commanded or step.qd.any()):
-            return step.status.name, step.cause, step.message if commanded else "braking"
-        return "IDLE", "", "at rest, with no command"
+        gate, commanded = session.gate, session.commanded(now)
+        if (refusal := gate.refusal) and (commanded or refusal.latches):
+            return refusal[:3]
+        fault, when = self._fault
+        if fault and (gate.fault or (not commanded and 0 <= now - when < _SHOWN)):
+            return fault.status, fault.cause, f"{fault.message}; end the command, and give it anew"
+        refused, when = self._inputs.refusal
+        if refused and not commanded and 0 <= now - when < _SHOWN:
+            return "REFUSED", "", f"refused: {refused}"
+        if gate.phase is Phase.STALLED or gate.probing:
+            return "STARTING", "", "waiting to see that the arm follows its commands"
+        return self._describe_motion(session, commanded)
+
+    def _describe_motion(self, session: Teleoperation, commanded: bool) -> tuple[str, str, str]:
+        step, lost, output = session.last, session.gate.lost, self._output
+        if not (step and (commanded or step.qd.any())):
+            return "IDLE", "", "at rest, with no command"
+        message = step.message if commanded else "braking"
+        if output.dry_run:
+            sent = step.qd if output.kind == "velocity" else step.q
+            shown = ", ".join(f"{n} {x:.4f}" for n, x in zip(self.arm.joint_names, sent))
+            return "DRY_RUN", step.cause, f"{message}; with a command_topic it would send {shown}"
+        if lost > _LATE and step.status.name in ("OK", "TOOL_SPEED_LIMIT"):
+            advice = f"this machine cannot send {self._rate:g} commands a second; lower rate"
+            return "LATE", "", f"slowed by {lost:.0%}, as {advice}"
+        return step.status.name, step.cause, message
 
 
 def main() -> int:

@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import Array, checked, not_negative, positive
-from ..dynamics import forward_dynamics
+from ..dynamics import forward_dynamics, mass_matrix
 from ..model import Arm
 
 _STEP = 0.002  # s, of the dynamics
+_SWEEPS = 8  # over the joints, for their friction
 _FASTEST = 50.0  # rad/s or m/s, which keeps them stable under a torque that never ends
 
 
@@ -18,9 +19,9 @@ class Plant:
     """An arm behind forward position and velocity controllers: lag * dq/dt = command - sag - q.
 
     `lag` is that time constant, in seconds. Each joint settles `sag` below its command. Readings
-    carry Gaussian position `noise` of that deviation, are `delay` seconds old, and change only
-    every `publish_period` seconds. With `wrap`, joints without limits read within ±pi, and go to
-    the nearest turn of a command.
+    carry Gaussian position `noise` of that deviation, are multiples of `resolution`, are `delay`
+    seconds old, and change only every `publish_period` seconds. With `wrap`, joints without limits
+    read within ±pi, and go to the nearest turn of a command. Torques meet Coulomb `friction`.
 
     As on real controllers, a last velocity holds for ever. Limits are not enforced, so that a
     command past one shows.
@@ -38,6 +39,8 @@ class Plant:
         *,
         delay: float = 0.0,
         publish_period: float = 0.0,
+        resolution: float = 0.0,
+        friction: float = 0.0,
     ) -> None:
         self.arm = arm
         self.lag = not_negative("lag", lag)
@@ -45,6 +48,9 @@ class Plant:
         self.sag = not_negative("sag", sag)
         self.delay = not_negative("delay", delay)
         self.publish_period = not_negative("publish_period", publish_period)
+        self.resolution = not_negative("resolution", resolution)
+        self.friction = not_negative("friction", friction)
+        self.readings = 0  #: how many have been published
         #: Set this to stop the arm dead and drop its commands, as a protective stop does.
         self.halted = False
         turns = np.array([joint.kind != "prismatic" for joint in arm.joints])
@@ -74,7 +80,7 @@ class Plant:
         self.tau = None
 
     def command_effort(self, tau: ArrayLike) -> None:
-        """From now on the rigid-body dynamics move the arm, with no friction, lag or sag."""
+        """From now on the rigid-body dynamics move the arm, with no lag or sag."""
         tau = checked("the effort command", tau, (self.arm.dof,)).copy()
         forward_dynamics(self.arm, self.q, self.qd, tau, rotor_inertia=True)  # raises if it cannot
         self.tau = tau
@@ -110,12 +116,26 @@ class Plant:
         for _ in range(count):
             qdd = forward_dynamics(self.arm, self.q, self.qd, tau, rotor_inertia=True)
             self.qd = np.clip(self.qd + qdd * (dt / count), -_FASTEST, _FASTEST)
+            if self.friction:
+                self._rub(self.friction * dt / count)
             self._goal = self.q = self.q + self.qd * (dt / count)
+
+    def _rub(self, most: float) -> None:
+        """Impulses of at most `most` that stop the joints, by projected Gauss-Seidel."""
+        mobility = np.linalg.inv(mass_matrix(self.arm, self.q, rotor_inertia=True))
+        impulses = np.zeros(self.arm.dof)
+        for j in list(range(self.arm.dof)) * _SWEEPS:
+            impulse = min(max(impulses[j] - self.qd[j] / mobility[j, j], -most), most)
+            self.qd += mobility[j] * (impulse - impulses[j])
+            impulses[j] = impulse
 
     def _read(self) -> tuple[Array, Array]:
         _, q, qd = self._history[0]
+        self.readings += 1
         if self.noise:
             q = q + self._random.normal(0.0, self.noise, len(q))
+        if self.resolution:
+            q = np.rint(q / self.resolution) * self.resolution
         if self._wraps.any():
             q = np.where(self._wraps, (q + math.pi) % math.tau - math.pi, q)
         return q, qd

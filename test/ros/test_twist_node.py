@@ -7,7 +7,7 @@ import pytest
 
 pytest.importorskip("rclpy")
 
-from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseStamped, TransformStamped, Twist
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
@@ -56,12 +56,18 @@ def test_velocities_are_not_sent_to_a_position_controller(graph):
     assert not rig.sent
 
 
-def test_nothing_reaches_the_arm_until_its_topic_is_named(graph):
+def test_a_dry_run_shows_what_would_be_sent_and_moves_nothing(graph):
     rig = Rig(graph, command_topic="")
-    rig.push(0.1 * Y)
-    status = rig.wait_for("NOT_FOLLOWING")
-    assert rig.sent and not rig.shift().any()
-    assert status.values[1].value in ARM.joint_names and status.level == DiagnosticStatus.ERROR
+    for _ in range(2):
+        rig.sent.clear()
+        rig.push(0.1 * Y)
+        status = rig.wait_for("DRY_RUN")
+        graph.wait(lambda: rig.sent and rig.sent[-1].data[0] > 0.15)
+        assert "shoulder_pan_joint 0.0" in status.message and not rig.shift().any()
+        assert rig.sent[0].data == pytest.approx(UR_READY, abs=4 * 0.01**2)
+        assert {status.values[0].value for status in rig.statuses} <= {"IDLE", "DRY_RUN"}
+        rig.release()
+        rig.wait_until_quiet()
 
 
 def test_one_key_press_moves_a_little_at_the_capped_speed(graph):
@@ -141,7 +147,7 @@ def test_pause_holds_and_resume_starts_from_where_the_arm_was_put(graph):
     assert rig.sent[0].data == pytest.approx(moved, abs=4 * 0.01**2)
 
 
-def test_when_the_driver_dies_it_brakes_and_when_it_returns_it_starts_from_there(graph):
+def test_when_the_driver_dies_it_brakes_and_a_new_command_starts_from_where_it_returns(graph):
     rig = Rig(graph, "velocity")
     rig.push(0.1 * Y)
     rig.travel(0.01)
@@ -151,6 +157,11 @@ def test_when_the_driver_dies_it_brakes_and_when_it_returns_it_starts_from_there
     assert not any(rig.sent[-1].data)
     assert np.abs(np.diff([m.data for m in rig.sent], axis=0)).max() <= 4 * 0.01
     rig.arm = graph.add(SimulatedArm, initial_positions=UR_READY.tolist(), **rig.driver)
+    graph.wait(lambda: "give it anew" in rig.statuses[-1].message)
+    assert not rig.shift().any()
+    rig.release()
+    rig.wait_for("IDLE")
+    rig.push(0.1 * Y)
     rig.travel(0.02)
     assert np.abs(rig.shift()[[0, 2]]).max() < 0.002
 

@@ -15,7 +15,6 @@ MAX_LINEAR = 2  # arm lengths a second
 MAX_ANGULAR = 3
 THRESHOLD = 4  # the singular value below which a direction is being lost
 LONGEST_STOP = 5  # s; no joint goes faster than it can stop from in this time
-MAX_LAG = 6  # s
 WINDOW = 7  # how many velocities are averaged to bound jerk
 TWIST_AXES = 8  # a frame record, or BASE_AXES
 PIVOT = 9  # a frame record
@@ -26,14 +25,12 @@ TIERS = 15  # 6 numbers: the tier of each axis
 LOCKED, LINEAR, ANGULAR, FREE = range(4)  # the tiers, by falling priority
 
 # State that a reset clears.
-STARTED = 21
 TARGET = 22  # T_base_tip that the twists add up to
 HAS_TARGET = 34
 APPROACH = 35  # 6 numbers: the direction of the last twist outside a singularity
 SPEED = 41  # the commanded speed, which fades slowly
 TIME_LEFT = 42  # s until the arm must be at rest, once the twist is zero
-REST_TIME = 43  # s since the output last moved
-NOISE = 44  # the largest recent change between two readings
+RESTS = 43  # whether the output stood still in the last cycle
 STALL = 45  # a phase below
 STALLED_JOINT = 46
 STALLED_COMMAND = 47  # 6 numbers: the twist at that time
@@ -50,26 +47,17 @@ KICK = 104  # rad left of the kick out of an exact singularity, with its sign
 UNREST = 105  # how often the loose motion has turned round, fading over a second
 
 # State that outlasts a move by something else.
-HEARD = 106  # whether READING is set
-WARY = 107  # s left in which the arm may be sagging from the readings that the output was set to
-PATIENCE = 108  # s that it gets to settle then
-JITTER = 109  # the largest recent change of a reading that undid the one before
 WAS_ACTIVE = 110  # whether the last command was not zero
 HEADER = 112
 FOLLOWING, BRAKING, RETURNING, WAITING = range(4)
 
 # Planes, in radians or metres.
-LOWER, UPPER, VELOCITY, ACCELERATION, UNIT, TOLERANCE, WRAPS = range(7)
-Q, QD = 7, 8  # the plan, whose average is the output
-OUTPUT, OUTPUT_QD = 9, 10
-READING = 11  # with whole turns added where it wrapped
-TURNS = 12  # what was added
-LOW, HIGH = 13, 14  # the range of recent outputs, where a lagging arm may be
-GOAL = 15  # where the output returns to after a stall
-SAG = 16  # the reading less the output, as the arm last settled
-CHANGE = 17  # the last change of the reading that was not 0
-LOOSE = 18  # dimensionless: the recent loose motion at a singularity
-PLANES = 19
+LOWER, UPPER, VELOCITY, ACCELERATION, UNIT = range(5)
+Q, QD = 5, 6  # the plan, whose average is the output
+OUTPUT, OUTPUT_QD = 7, 8
+GOAL = 9  # where the output returns to after a stall
+LOOSE = 10  # dimensionless: the recent loose motion at a singularity
+PLANES = 11
 
 # Commands.
 TWIST, POSE, JOG, BLIND = range(4)  # BLIND is a twist with no readings

@@ -2,6 +2,8 @@
 
 import math
 
+from ..gate import following
+from ..gate.following import Following, compare
 from ..jit.compiler import entry, kernel
 from ..jit.primitives import Floats, Pointer, at, pointer, pointers, stack, vector_length
 from ..linalg.arrays import add_to, assign, clear, inner, largest_at
@@ -9,7 +11,6 @@ from ..linalg.checks import is_pose, usable
 from ..linalg.vectors import IDENTITY, load_vector
 from ..rigid.model import Model
 from ..rigid.poses import body_poses, frame_pose
-from .following import AS_EXPECTED, BEHIND, ELSEWHERE, SAGGING, excursion, start_at, watch
 from .geometry import SCREW_SIZE, Chain, fill_chain, tool_motion
 from .layout import (
     BAD_INPUT,
@@ -23,28 +24,32 @@ from .layout import (
     JOG,
     JOINTS,
     KICK,
+    LOOSE,
     MOVED,
     NOT_FOLLOWING,
     OK,
+    OUTPUT,
+    OUTPUT_QD,
     OVERRUN,
     PERIOD,
+    PLANES,
     POSE,
     QD,
-    READING,
-    REST_TIME,
+    RESTS,
     RETURNING,
     STALL,
     STALLED_COMMAND,
     STALLED_JOINT,
-    STARTED,
     STATUSES,
+    TARGET,
     TIME_LEFT,
     TOOL_SPEED_LIMIT,
     TWIST,
     UNIT,
     UNREST,
     WAITING,
-    WARY,
+    WAS_ACTIVE,
+    WINDOW,
     Q,
     plane,
 )
@@ -63,6 +68,18 @@ from .rates import Obstacles, allowed_rate
 from .target import speed_ratio
 
 _FEELER = 2e-4  # rad that the output waits ahead of a stalled arm, to see when it follows again
+
+
+@kernel
+def _start_at(memory: Pointer, q: Pointer) -> None:
+    """Put the plan and the output at rest at q."""
+    n = int(memory[JOINTS])
+    clear(at(memory, TARGET), WAS_ACTIVE - TARGET)
+    assign(plane(memory, Q), q, 1.0, n)
+    assign(plane(memory, OUTPUT), q, 1.0, n)
+    clear(plane(memory, QD), n)
+    clear(plane(memory, OUTPUT_QD), n)
+    clear(plane(memory, LOOSE), n * (PLANES - LOOSE + int(memory[WINDOW])))
 
 
 @kernel
@@ -104,17 +121,20 @@ def _jog(
 
 
 @kernel
-def _stall(model: Model, memory: Pointer, obstacles: Obstacles, velocity: Pointer) -> None:
+def _stall(
+    model: Model, memory: Pointer, arm: Following, obstacles: Obstacles, velocity: Pointer
+) -> None:
     """The arm does not follow: brake, and take the output back to it so that it cannot leap."""
     n, q, goal = model.dof, plane(memory, Q), plane(memory, GOAL)
-    rests, gap = memory[REST_TIME] > 0.0, stack(0.0, n)
+    rests, gap = memory[RESTS] > 0.0, stack(0.0, n)
     if memory[STALL] == BRAKING and rests:
         joint = int(memory[STALLED_JOINT])
         assign(goal, q, 1.0, n)
-        if excursion(memory, joint) != 0.0:
-            assign(goal, plane(memory, READING), 1.0, n)
-            feeler = _FEELER * plane(memory, UNIT)[joint]
-            goal[joint] -= math.copysign(feeler, excursion(memory, joint))
+        ahead = -following.excursion(arm, joint, arm.reading[joint])
+        if ahead:
+            assign(goal, arm.reading, 1.0, n)
+            add_to(goal, arm.sag, -1.0, n)
+            goal[joint] += math.copysign(_FEELER * arm.servos[joint].unit, ahead)
         memory[STALL] = RETURNING
     elif memory[STALL] == RETURNING and rests:
         memory[STALL] = WAITING
@@ -131,6 +151,7 @@ def _stall(model: Model, memory: Pointer, obstacles: Obstacles, velocity: Pointe
 def _steer(
     model: Model,
     memory: Pointer,
+    arm: Following,
     kind: int,
     command: Pointer,
     active: bool,
@@ -139,12 +160,14 @@ def _steer(
 ) -> int:
     """Set `velocity` and return the status."""
     if memory[STALL] == WAITING and (
-        not active or (kind == TWIST and inner(command, at(memory, STALLED_COMMAND), 6) < 0.0)
+        not active
+        or (kind == TWIST and inner(command, at(memory, STALLED_COMMAND), 6) < 0.0)
+        or not arm.stalled
     ):
         memory[STALL] = FOLLOWING
     if memory[STALL] != FOLLOWING:
         memory[HAS_TARGET] = memory[TIME_LEFT] = 0.0
-        _stall(model, memory, obstacles, velocity)
+        _stall(model, memory, arm, obstacles, velocity)
         return NOT_FOLLOWING + STATUSES * int(memory[STALLED_JOINT])
     if active and kind == JOG:
         memory[HAS_TARGET] = memory[TIME_LEFT] = 0.0
@@ -163,7 +186,9 @@ def _steer(
 
 
 @entry()
-def step(model: Model, kept: Floats, kind: int, q: object, given: object, rows: Floats) -> int:
+def step(
+    model: Model, kept: Floats, arm: Following, kind: int, q: object, given: object, rows: Floats
+) -> int:
     """Set the OUTPUT and OUTPUT_QD planes, and return the status.
 
     Bad input changes nothing. The readings `q` and the `given` command must be float vectors.
@@ -181,25 +206,25 @@ def step(model: Model, kept: Floats, kind: int, q: object, given: object, rows: 
     active = inner(command, command, size) > 1e-24
     zero, velocity = stack(0.0, 6), stack(0.0, n)
     clear(zero, 6)
-    if not active:
-        command = zero
-
-    verdict, joint = (AS_EXPECTED, 0) if kind == BLIND else watch(memory, measured, active)
-    if not memory[STARTED]:
-        start_at(memory, plane(memory, READING))
-        memory[WARY] = 0.0
-    elif verdict in (ELSEWHERE, SAGGING):
-        if verdict == ELSEWHERE:
-            start_at(memory, plane(memory, READING))
-        memory[REST_TIME] += memory[PERIOD]
-        return (MOVED if verdict == ELSEWHERE else NOT_FOLLOWING) + STATUSES * joint
-    elif verdict == BEHIND and memory[STALL] == FOLLOWING:
-        memory[STALL], memory[STALLED_JOINT] = BRAKING, joint
+    starts, memory[WAS_ACTIVE] = active and not memory[WAS_ACTIVE], active
+    started, verdict = arm.started, following.FOLLOWS
+    if kind != BLIND:
+        verdict = compare(arm, measured, plane(memory, OUTPUT), memory[PERIOD], starts)
+    if kind == BLIND:
+        memory[TIME_LEFT] = 0.0
+    if not active or verdict == following.FALSE_READING:
+        active, kind, command = False, TWIST, zero
+    if not started or verdict == following.MOVED:
+        _start_at(memory, arm.command)
+    if verdict == following.MOVED:
+        return MOVED + STATUSES * arm.joint
+    if verdict == following.BEHIND and memory[STALL] == FOLLOWING:
+        memory[STALL], memory[STALLED_JOINT] = BRAKING, arm.joint
         assign(at(memory, STALLED_COMMAND), command if kind == TWIST else zero, 1.0, 6)
 
     add_to(plane(memory, Q), plane(memory, QD), memory[OVERRUN], n)
     obstacles = Obstacles(pointer(rows), len(rows) // (n + GRADIENT), model.length)
-    status = _steer(model, memory, kind, command, active, obstacles, velocity)
+    status = _steer(model, memory, arm, kind, command, active, obstacles, velocity)
     memory[OVERRUN] = 0.0
     row = overrun_row(memory, obstacles.rows, obstacles.size, velocity) if obstacles.size else -1
     if row >= 0 or not usable(velocity, n):
@@ -209,5 +234,7 @@ def step(model: Model, kept: Floats, kind: int, q: object, given: object, rows: 
         status = COLLISION + STATUSES * row if row >= 0 else status
     advance(memory, velocity)
     moves = write_output(memory)
-    memory[REST_TIME] = 0.0 if moves else memory[REST_TIME] + memory[PERIOD]
+    memory[RESTS] = not moves
+    if verdict == following.FALSE_READING:
+        return NOT_FOLLOWING + STATUSES * arm.joint
     return IDLE if status == OK and not (moves or active or memory[TIME_LEFT]) else status

@@ -17,6 +17,7 @@ from ...model.arm import PerJoint
 from ...motion_limits import motion_limit
 from ...singularity import SINGULAR_THRESHOLD
 from ...spatial import check_transform
+from ..gate.following import new_following
 from .obstacle_rows import ObstacleRows
 from .settings import axis_tiers, new_memory, planes_of, tier_ranks
 from .status import TwistStatus, TwistStep, status_table
@@ -86,12 +87,12 @@ class TwistController:
             self.max_acceleration,
             self.max_jerk,
             not_negative("limit_margin", limit_margin) + 1e-9,
-            positive("following_tolerance", following_tolerance),
         )
+        self._following = new_following(arm, following_tolerance, max_lag)
+        self.following_tolerance, self.max_lag = following_tolerance, max_lag
         memory[layout.MAX_LINEAR] = _cap("max_linear_speed", max_linear_speed) / arm.length
         memory[layout.MAX_ANGULAR] = _cap("max_angular_speed", max_angular_speed)
         memory[layout.THRESHOLD] = positive("singular_threshold", singular_threshold)
-        memory[layout.MAX_LAG] = positive("max_lag", max_lag)
         memory[layout.LONGEST_STOP] = _LONGEST_STOP
         memory[layout.TASK_AXES] = arm.axes_record(axes_frame)
         self._tiers, self._axes_frame = axis_tiers(free, locked), axes_frame
@@ -104,13 +105,14 @@ class TwistController:
         self._dof = arm.dof
         self.set_collisions(collisions, collision_margin)
         self._run(TWIST, np.zeros(arm.dof), np.zeros(6))  # Compile now, not in the caller's loop.
-        memory[layout.HEARD] = 0.0
         self.reset()
 
     def step(self, q_measured: ArrayLike, twist: ArrayLike) -> TwistStep:
         """Move the tool by `twist`, (v, w) in m/s and rad/s. A zero twist brakes and holds."""
         if self._obstacles is None:  # The common case, with no further call or conversion.
-            code = step.call(self.arm.packed, self._memory, TWIST, q_measured, twist, _NO_ROWS)
+            code = step.call(
+                self.arm.packed, self._memory, self._following, TWIST, q_measured, twist, _NO_ROWS
+            )
             if code >= 0:
                 status, cause = self._statuses.get(code) or (TwistStatus.COLLISION, self._bodies)
                 return _new(TwistStep, (self._copy_q(), self._copy_qd(), status, cause))
@@ -125,8 +127,8 @@ class TwistController:
         return self._run(JOG, q_measured, qd)
 
     def brake(self) -> TwistStep:
-        """A step with a zero twist, for when the readings have stopped coming."""
-        if not self._memory[layout.STARTED]:
+        """A step toward the quickest stop. It needs no readings."""
+        if not self._following.started:
             raise KinematicsError("there is no motion to brake; call step first")
         return self._run(BLIND, self._planes[layout.OUTPUT], np.zeros(6))
 
@@ -137,7 +139,7 @@ class TwistController:
 
     def reset(self) -> None:
         """Forget the motion: the next step starts at rest from the measured joints."""
-        self._memory[layout.STARTED] = 0.0
+        self._following.started = False
 
     def set_frames(self, expressed_in: str | None = None, about: str | None = None) -> None:
         """Choose the axes of the next twists and the point that they turn about."""
@@ -182,7 +184,9 @@ class TwistController:
             given = given.reshape(-1) if given.shape == (4, 4) else _NO_ROWS
         if measured.ndim == 1 == given.ndim:
             rows = _NO_ROWS if self._obstacles is None else self._rows(self._obstacles, measured)
-            code = step.call(self.arm.packed, self._memory, kind, measured, given, rows)
+            code = step.call(
+                self.arm.packed, self._memory, self._following, kind, measured, given, rows
+            )
             q, qd = self._copy_q(), self._copy_qd()
             if outcome := self._statuses.get(code):
                 return _new(TwistStep, (q, qd, outcome[0], outcome[1]))
@@ -193,7 +197,7 @@ class TwistController:
         raise self._refusal(kind, q_measured, command)
 
     def _rows(self, obstacles: ObstacleRows, measured: Array) -> Array:
-        if self._memory[layout.STARTED]:
+        if self._following.started:
             return obstacles.around(self._planes[layout.Q], self._planes[layout.QD])
         return obstacles.around(checked("q_measured", measured, (self._dof,)), np.zeros(self._dof))
 

@@ -11,6 +11,7 @@ from ...errors import KinematicsError, unknown_name
 from ...joint_space import joint_units, sliders
 from ...kinematics import jacobian
 from ...model import Arm
+from ...motion_limits import range_within
 from .status import AXES
 
 _LONGEST_WINDOW = 0.25  # s of averaging; a lower jerk limit lowers the acceleration instead
@@ -30,7 +31,6 @@ def new_memory(
     acceleration: Array,
     jerk: Array,
     limit_margin: float,
-    tolerance: float,
 ) -> Array:
     """A kernel's memory with the joints' settings filled in."""
     # Averaging over a time T turns a reversal of the acceleration a into a jerk of 2 a / T.
@@ -39,16 +39,11 @@ def new_memory(
     size = layout.HEADER + (layout.PLANES + window) * arm.dof
     memory = np.zeros(size)
     memory[[layout.JOINTS, layout.PERIOD, layout.WINDOW]] = arm.dof, period, window
-    slides = sliders(arm)
     planes = planes_of(memory)
     planes[layout.UNIT] = joint_units(arm)
-    small = np.where(slides, 0.2 * min(arm.length, 1.0), 1.0)  # metres that are like a radian
-    margin = np.minimum(limit_margin * small, 0.05 * (arm.upper - arm.lower))
-    planes[layout.LOWER], planes[layout.UPPER] = arm.lower + margin, arm.upper - margin
+    planes[layout.LOWER], planes[layout.UPPER] = range_within(arm, limit_margin)
     planes[layout.VELOCITY] = velocity * _INSIDE
     planes[layout.ACCELERATION] = np.minimum(acceleration, jerk * window * period / 2) * _INSIDE
-    planes[layout.TOLERANCE] = tolerance * small
-    planes[layout.WRAPS] = arm.continuous
     return memory
 
 

@@ -35,9 +35,7 @@ _MESSAGES = {
     TwistStatus.SINGULARITY: "slowed or stopped in one direction by a singularity, mostly of {}",
     TwistStatus.UNREACHABLE: "the arm has too few joints to do as commanded in the axis {}",
     TwistStatus.COLLISION: "slowed or stopped to keep {} apart",
-    TwistStatus.NOT_FOLLOWING: (
-        "stopped, because {} does not follow its commands; if it sags, raise following_tolerance"
-    ),
+    TwistStatus.NOT_FOLLOWING: "stopped, because {} does not follow its commands",
     TwistStatus.MOVED: "something else moved {}; starting again from the measured joints",
 }
 

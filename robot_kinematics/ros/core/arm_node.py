@@ -18,6 +18,7 @@ from .qos import LATCHED, sensor
 from .tf_frames import TfFrames
 
 SILENCE = 1.0  # s without a joint's state before the node says so
+_MOUNT_SILENCE = 3.0  # s; a lift's driver may be a slow one
 _REMINDER = 10.0  # s between two lines about the same lack
 _HELD_STEP = 1e-3  # rad or m that a joint off the chain moves before the model follows
 _HELD_PERIOD = 0.05  # s between two such rebuilds
@@ -32,6 +33,7 @@ class ModelNode(BaseNode):
     )
 
     arm: Arm
+    commands = False  #: whether it moves the arm, and so must not guess at the chain
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
@@ -44,7 +46,7 @@ class ModelNode(BaseNode):
         self._said = ("", 0.0)
 
     def start(self) -> None:
-        if given := arm_from_parameters(self.settings):
+        if given := arm_from_parameters(self.settings, self.commands):
             self._use(*given)
         else:
             self.subscribe(String, "robot_description", self._on_description, LATCHED)
@@ -73,7 +75,7 @@ class ModelNode(BaseNode):
         if message.data == self.urdf:
             return
         try:
-            arm = arm_from_text(self.settings, message.data)
+            arm = arm_from_text(self.settings, message.data, self.commands)
             self.before_model(arm)
         except KinematicsError as error:  # A model that works is kept.
             self._no_model = f"a usable robot_description: {error}"
@@ -113,6 +115,7 @@ class ArmNode(ModelNode):
 
     PARAMETERS: ClassVar[tuple[Parameter, ...]] = (
         Parameter("joint_states_topic", "joint_states", "Where the driver publishes."),
+        Parameter("extra_joint_states_topics", (), "More, as of a gripper or a lift.", items=str),
     )
     PORTS: ClassVar[tuple[Port, ...]] = (
         Port("in", "joint_states", "sensor_msgs/JointState", "In any order, whole or in parts."),
@@ -131,6 +134,8 @@ class ArmNode(ModelNode):
         # Deep enough for several publishers' parts, shallow enough that a flood cannot lag.
         topic = self.settings["joint_states_topic"]
         self._joint_states = self.subscribe(JointState, topic, self._on_joint_state, sensor(5))
+        for extra in set(self.settings["extra_joint_states_topics"]) - {topic}:
+            self.subscribe(JointState, extra, self._on_joint_state, sensor(5))
 
     def on_state(self) -> None:
         """A joint of the chain was heard, and every one has been."""
@@ -157,6 +162,27 @@ class ArmNode(ModelNode):
         if self.states.frozen:
             return f"new {lack}: its driver repeats one reading, with the same stamp"
         return f"{lack}; is the driver running?"
+
+    def waiting_for_mounts(self) -> str:
+        """Which joints under the base, such as a lift's, have not been heard lately, or nothing."""
+        heard, since = self.states.others_heard, self.now() - _MOUNT_SILENCE
+        if unheard := [name for name in self._under_base if heard.get(name, since) <= since]:
+            return (
+                f"positions of {', '.join(unheard)}, on which the arm stands; if they have a topic "
+                "of their own, add it to extra_joint_states_topics"
+            )
+        return ""
+
+    def state_publishers(self) -> str:
+        """The topics of joint states, each with the nodes that publish on it."""
+        topics = (self._joint_states.topic_name, *self.settings["extra_joint_states_topics"])
+        found = {
+            topic: sorted(p.node_name for p in self.get_publishers_info_by_topic(topic))
+            for topic in topics
+        }
+        return "; ".join(
+            f"{topic} has {', '.join(names)}" for topic, names in found.items() if names
+        )
 
     def current_arm(self) -> Arm:
         """`arm`, with the joints off the chain (a torso, a gripper) where they were last heard."""
@@ -207,6 +233,9 @@ class ArmNode(ModelNode):
         self.states = JointStates(self.arm)
         self._current = self._current_of = self.arm
         self._rebuilt = 0.0
+        robot = self.arm.description
+        drivers = [robot.drivers[j.name] for j in robot.path_to(self.arm.base) if j.moves]
+        self._under_base = sorted({driver.joint for driver in drivers if driver.multiplier})
         self._movers: dict[str, set[str]] = {}
         self._zero = self.arm.lower.clip(0, 0)
         forward_kinematics(self.arm, self._zero)

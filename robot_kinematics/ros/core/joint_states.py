@@ -8,11 +8,12 @@ import numpy as np
 
 from ..._kernels.tolerances import LARGEST
 from ...arrays import Array
+from ...control.gate.readings import Readings, Trust
+from ...control.gate.velocities import Velocities
 from ...errors import KinematicsError
 from ...model import Arm
 
 MAX_NAMES = 2000
-_LONGEST_DIFFERENCE = 0.5  # s; readings further apart than this say nothing of the speed
 
 
 class JointStates:
@@ -26,18 +27,20 @@ class JointStates:
         self._index = {name: i for i, name in enumerate(arm.joint_names)}
         drivers = arm.description.drivers
         self._off_chain = {driver.joint for driver in drivers.values()} - set(arm.joint_names)
-        self._turns = [joint.kind != "prismatic" for joint in arm.joints]
+        self._velocities = Velocities(arm)
         self.skip_repeats = False  #: whether a reading that is sent again counts as silence
+        self.readings: Readings | None = None  #: if set, what it finds false is not taken in
         self.clear()
 
     def clear(self) -> None:
         """Forget every reading."""
         dof = self._arm.dof
-        self._position, self._velocity, self._effort = ([math.nan] * dof for _ in range(3))
+        self._position, self._effort = [math.nan] * dof, [math.nan] * dof
         self._arrival = [-math.inf] * dof
         self._stamp = [math.nan] * dof
-        self._earlier = [(math.nan, math.nan)] * dof  # stamp and position before the latest
+        self._velocities.clear()
         self.others: dict[str, float] = {}
+        self.others_heard: dict[str, float] = {}  #: when each of `others` last was
         self.stamp: Any = None  #: of the latest message about the chain; None if it had none
         self.complete = False  #: whether every joint of the chain has a position
         self.last_names: Sequence[str] = ()
@@ -68,14 +71,27 @@ class JointStates:
                 raise KinematicsError(
                     f"a joint state gives {names[k]} the position {positions[k]}; check its driver"
                 )
+        new = bool(rows) and not (self.skip_repeats and self._repeats(message, rows))
+        if rows and not (new and self._believes(message, rows, now)):
+            return False
         if len(rows) < count:
             for name, position in zip(names, positions):
                 if name in self._off_chain and abs(position) < LARGEST:
-                    self.others[name] = position
-        if not rows or (self.skip_repeats and self._repeats(message, rows)):
-            return False
-        self._take(message, rows, now)
-        return True
+                    self.others[name], self.others_heard[name] = position, now
+        if new:
+            self._take(message, rows, now)
+        return new
+
+    def _believes(self, message: Any, rows: list[tuple[int, int]], now: float) -> bool:
+        """The readings get a state only while all its parts are fresh."""
+        if self.readings is None:
+            return True
+        q, arrivals, stamp = self.q, self._arrival.copy(), message.header.stamp
+        for k, i in rows:
+            q[i], arrivals[i] = message.position[k], now
+        if now - min(arrivals) > self.readings.timeout:
+            return True
+        return self.readings.take(q, now, stamp=stamp.sec + 1e-9 * stamp.nanosec) is not Trust.FALSE
 
     def _repeats(self, message: Any, rows: list[tuple[int, int]]) -> bool:
         """Whether it has the stamp and positions of the last reading, as from a frozen driver."""
@@ -96,11 +112,9 @@ class JointStates:
         self.stamp = stamp if seconds else None
         seconds = seconds or now
         for k, i in rows:
-            if seconds != self._stamp[i]:
-                self._earlier[i] = self._stamp[i], self._position[i]
+            self._velocities.take(i, positions[k], velocities[k], seconds)
             self._stamp[i], self._arrival[i] = seconds, now
             self._position[i] = positions[k]
-            self._velocity[i] = velocities[k]
             self._effort[i] = efforts[k]
         self.complete = self.complete or not self.missing()
 
@@ -110,15 +124,14 @@ class JointStates:
 
     @property
     def qd(self) -> Array | None:
-        """The reported velocities, or the change between readings for a joint that reports none."""
-        return _if_usable(
-            [v if abs(v) < LARGEST else self._difference(i) for i, v in enumerate(self._velocity)]
-        )
+        """The reported velocities, or the change between readings where those are no use."""
+        return self._velocities.qd
 
     @property
     def effort(self) -> Array | None:
         """The reported efforts, if every joint has one."""
-        return _if_usable(self._effort)
+        usable = all(abs(value) < LARGEST for value in self._effort)
+        return np.array(self._effort) if usable else None
 
     def age(self, now: float) -> float:
         """How long ago the least recent joint was heard. Infinite if one never was."""
@@ -127,14 +140,3 @@ class JointStates:
     def missing(self, since: float = -math.inf) -> list[str]:
         """The joints not heard after the time `since`."""
         return [name for name, i in self._index.items() if self._arrival[i] <= since]
-
-    def _difference(self, i: int) -> float:
-        stamp, position = self._earlier[i]
-        elapsed, change = self._stamp[i] - stamp, self._position[i] - position
-        if not 0 < elapsed < _LONGEST_DIFFERENCE:
-            return math.nan
-        return (math.remainder(change, math.tau) if self._turns[i] else change) / elapsed
-
-
-def _if_usable(values: list[float]) -> Array | None:
-    return np.array(values) if all(abs(value) < LARGEST for value in values) else None

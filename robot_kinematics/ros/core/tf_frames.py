@@ -1,7 +1,7 @@
 """Frames that TF knows and the model does not, and TF for the frames that we add."""
 
 from collections.abc import Container, Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from geometry_msgs.msg import TransformStamped
@@ -10,15 +10,13 @@ from ...arrays import Array
 from ...errors import KinematicsError
 from ...model import Joint
 from ...spatial import from_pose, invert, to_pose
+from .base_node import BaseNode
 from .qos import LATCHED, latched, sensor
 
 try:
     from tf2_msgs.msg import TFMessage
 except ImportError:
     TFMessage = None
-
-if TYPE_CHECKING:
-    from .arm_node import ArmNode
 
 MAX_FRAMES = 10_000
 MAX_AGE = 1.0  # s, for a transform that is not static
@@ -31,7 +29,7 @@ class TfFrames:
     the pose, so a camera on the tool does not lag as robot_state_publisher's transforms do.
     """
 
-    def __init__(self, node: "ArmNode") -> None:
+    def __init__(self, node: BaseNode) -> None:
         self._node = node
         self._edges: dict[str, tuple[TransformStamped, float | None]] = {}
         self._listening = False

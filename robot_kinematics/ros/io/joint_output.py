@@ -9,12 +9,15 @@ from std_msgs.msg import Float64MultiArray
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from ...arrays import Array
+from ...control.gate.gate import Access
+from ...control.gate.law import Setpoint
+from ...control.gate.refusals import Refusal
 from ...errors import KinematicsError
 from ..core.arm_node import ArmNode
 from ..core.base_node import Port
 from ..core.messages import doubles
 from ..core.parameters import Parameter
-from .controller_joints import ControllerJoints
+from .receiver import Receiver
 
 _ARRAY = "std_msgs/Float64MultiArray"
 _OWN_TOPICS = {
@@ -23,11 +26,18 @@ _OWN_TOPICS = {
     "trajectory": "~/joint_trajectory",
 }
 
+_USUAL_RATE, _FASTEST = 100.0, 1000.0  # Hz
+
 OUTPUT_PARAMETERS = (
-    Parameter("output", "position", "What the controller takes.", choices=tuple(_OWN_TOPICS)),
     Parameter(
-        "command_topic", "", "The controller's topic. Empty: a private one, so nothing moves."
+        "rate",
+        0.0,
+        "Commands a second. 0: for positions the controller's own rate, up to 1000; else 100.",
+        0,
+        2000,
     ),
+    Parameter("output", "position", "What the controller takes.", choices=tuple(_OWN_TOPICS)),
+    Parameter("command_topic", "", "The controller's topic. Empty: a dry run, on a private one."),
     Parameter(
         "command_joints",
         (),
@@ -35,10 +45,9 @@ OUTPUT_PARAMETERS = (
         "Empty: its `joints` parameter, or else base to tip.",
         items=str,
     ),
-    Parameter("trajectory_time", 0.02, "A point's time_from_start, s; at least a period.", 0, 1),
 )
 OUTPUT_PORTS = (
-    Port("out", "~/position_commands", _ARRAY, "Unless `command_topic` names another."),
+    Port("out", "~/position_commands", _ARRAY, "In a dry run, what would be sent."),
     Port("out", "~/velocity_commands", _ARRAY, "The same, for `output: velocity`."),
     Port("out", "~/joint_trajectory", "trajectory_msgs/JointTrajectory", "For `trajectory`."),
 )
@@ -49,31 +58,33 @@ class JointOutput:
 
     def __init__(self, node: ArmNode) -> None:
         self._node, settings = node, node.settings
+        if 0 < settings["rate"] < 10:
+            raise KinematicsError(f"parameter rate must be 0, or from 10; got {settings['rate']}")
         self.kind: str = settings["output"]
         self._message: Any = JointTrajectory() if self.kind == "trajectory" else Float64MultiArray()
-        topic = settings["command_topic"] or _OWN_TOPICS[self.kind]
-        self._publisher = node.advertise(type(self._message), topic)
+        own = _OWN_TOPICS[self.kind]
+        self._publisher = node.advertise(type(self._message), settings["command_topic"] or own)
         self.topic: str = self._publisher.topic_name
-        named = self._publisher if settings["command_topic"] else None
-        self._controller = ControllerJoints(node, named)
+        self.dry_run = self.topic == node.resolve_topic_name(own, only_expand=True)
+        self.receiver = None if self.dry_run else Receiver(node, self._publisher)
+        self._unheard = Refusal("WAITING", "", self._no_listener(), at_once=True, latches=False)
 
     @property
-    def heard(self) -> bool:
-        return bool(self._publisher.get_subscription_count())
+    def rate(self) -> float:
+        """A position controller that gets fewer commands than it has cycles makes a staircase."""
+        theirs = self.receiver.rate if self.receiver and self.kind == "position" else 0.0
+        return self._node.settings["rate"] or min(max(theirs or _USUAL_RATE, 10.0), _FASTEST)
+
+    def access(self) -> Access:
+        if not self.receiver:
+            return Access()
+        return self.receiver.access() if self.receiver.heard else Access(self._unheard)
 
     def problem(self) -> str:
         """Why nothing can be sent, or nothing."""
-        given, chain = self._node.settings["command_joints"], self._node.arm.joint_names
-        names, theirs = self._names(), self._controller.names
-        if self._controller.pending() and not theirs:
-            return f"the joints parameter of the controller behind {self.topic}"
-        interface = self._controller.interface
-        if interface and self.kind != "trajectory" and interface != self.kind:
-            return f"output to match the controller behind {self.topic}, which takes {interface}"
-        same = sorted if self.kind == "trajectory" else list
-        if given and theirs and same(given) != same(theirs):
-            listed = ", ".join(theirs)
-            return f"command_joints to match the controller behind {self.topic}, which has {listed}"
+        chain, names = self._node.arm.joint_names, self._names()
+        if self.receiver and (mismatch := self._mismatch(self.receiver)):
+            return mismatch
         if not set(chain) <= set(names) or len(set(names)) < len(names):
             return (
                 f"the controller's joints, {', '.join(names)}, to hold each of {', '.join(chain)}"
@@ -81,33 +92,55 @@ class JointOutput:
         unheard = [name for name in names if name not in (*chain, *self._node.states.others)]
         return f"positions of {', '.join(unheard)}, which the controller holds" if unheard else ""
 
-    def begin(self) -> None:
+    def begin(self, q: Array) -> None:
+        """A motion starts from `q`."""
         node, names = self._node, self._names()
-        arm = node.arm
-        self._columns = np.array([names.index(name) for name in arm.joint_names])
+        self._columns = np.array([names.index(name) for name in node.arm.joint_names])
         held = {} if self.kind == "velocity" else node.states.others
         self._values = np.array([held.get(name, 0.0) for name in names])
-        self._endless = np.array([joint.kind == "continuous" for joint in arm.joints])
+        self._last = q
         if self.kind == "trajectory":
-            seconds = max(node.settings["trajectory_time"], 1 / node.settings["rate"])
-            self._point = JointTrajectoryPoint(time_from_start=Duration(seconds=seconds).to_msg())
-            self._message = JointTrajectory(joint_names=list(names), points=[self._point])
+            end = JointTrajectoryPoint(time_from_start=Duration(seconds=1 / self.rate).to_msg())
+            points = [JointTrajectoryPoint(), end]
+            self._message = JointTrajectory(joint_names=list(names), points=points)
 
-    def send(self, q: Array, qd: Array) -> None:
-        values = qd if self.kind == "velocity" else q
-        if self.kind == "trajectory" and self._endless.any():
-            # That controller goes from its reading to the point, so the two must share a turn.
-            turns = np.nan_to_num(np.rint((q - self._node.states.q) / math.tau))
-            values = q - self._endless * math.tau * turns
-        if not np.isfinite(values).all():
-            raise KinematicsError(f"a command that is not finite was not sent: {values}")
-        self._values[self._columns] = values
+    def send(self, step: Setpoint) -> None:
+        """A trajectory controller would go to a lone point from its reading, which lags. So each
+        message starts from the last command.
+        """
         if self.kind == "trajectory":
-            self._point.positions = doubles(self._values)
+            # A controller that does not wrap its errors needs the turn that the driver reports.
+            turns = np.rint((step.q - self._node.states.q) / math.tau) * self._node.arm.continuous
+            start = self._last if np.count_nonzero(step.qd) else step.q
+            for point, q in zip(self._message.points, (start, step.q)):
+                point.positions = self._ordered(q - math.tau * np.nan_to_num(turns))
+            self._last = step.q
         else:
-            self._message.data = doubles(self._values)
-        self._publisher.publish(self._message)
+            self._message.data = self._ordered(step.qd if self.kind == "velocity" else step.q)
+        (self.receiver or self._publisher).publish(self._message)
+
+    def _ordered(self, values: Array) -> Any:
+        self._values[self._columns] = values
+        return doubles(self._values)
+
+    def _no_listener(self) -> str:
+        return f"a controller to listen on {self.topic}; check command_topic, and load it"
+
+    def _mismatch(self, receiver: Receiver) -> str:
+        given, theirs = self._node.settings["command_joints"], receiver.joints
+        if not receiver.heard:
+            return self._no_listener()
+        if receiver.pending:
+            return f"the parameters of the controller behind {self.topic}"
+        if self.kind != "trajectory" and receiver.interface not in ("", self.kind):
+            takes = receiver.interface
+            return f"output to match the controller behind {self.topic}, which takes {takes}"
+        same = sorted if self.kind == "trajectory" else list
+        if given and theirs and same(given) != same(theirs):
+            listed = ", ".join(theirs)
+            return f"command_joints to match the controller behind {self.topic}, which has {listed}"
+        return ""
 
     def _names(self) -> tuple[str, ...]:
-        node = self._node
-        return node.settings["command_joints"] or self._controller.names or node.arm.joint_names
+        node, theirs = self._node, self.receiver.joints if self.receiver else ()
+        return node.settings["command_joints"] or theirs or node.arm.joint_names

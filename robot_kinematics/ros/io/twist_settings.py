@@ -23,7 +23,7 @@ LAW_PARAMETERS = (
     Parameter(
         "following_tolerance",
         0.03,
-        "How far a joint may be from its recent commands, rad. Keep it above the arm's sag.",
+        "How far a joint may be from its recent commands, rad, beyond its sag.",
         1e-4,
         1,
         live=True,
@@ -40,10 +40,10 @@ _AS_THEY_ARE = (
 )
 
 
-def controller_from(settings: Settings, arm: Arm) -> TwistController:
+def controller_from(settings: Settings, arm: Arm, rate: float) -> TwistController:
     return TwistController(
         limited_arm(settings, arm),
-        1 / settings["rate"],
+        1 / rate,
         about=settings["pivot_frame"] or None,
         free=settings["free_axes"],
         locked=settings["locked_axes"],

@@ -11,7 +11,7 @@ from ..core.qos import LATCHED
 _REPEAT = 0.25  # s
 _LEVELS = {
     **dict.fromkeys(("OK", "IDLE", "TOOL_SPEED_LIMIT"), DiagnosticStatus.OK),
-    **dict.fromkeys(("NOT_FOLLOWING", "WAITING"), DiagnosticStatus.ERROR),
+    **dict.fromkeys(("NOT_FOLLOWING", "WAITING", "INACTIVE", "CONFLICT"), DiagnosticStatus.ERROR),
 }
 
 STATUS_PORTS = (

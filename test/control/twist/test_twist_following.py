@@ -43,11 +43,33 @@ def test_an_arm_that_settles_low_does_not_sink_at_rest_or_between_strokes(sag, f
 @pytest.mark.parametrize("sag", [0.04, 0.1])
 @pytest.mark.parametrize("faults", [{}, {"lag": 0.15, "publish_period": 1 / 30}])
 @pytest.mark.parametrize("twist", [STILL, 0.05 * Y])
-def test_an_arm_that_sags_past_the_tolerance_is_not_chased_down(sag, faults, twist):
-    jog = Jog("ur5e", UR_READY, {"sag": sag, **faults})
-    states = jog.run(twist, 10)
-    assert np.abs(states - UR_READY).max() < 4 * sag and np.ptp(states[-500:], axis=0).max() == 0
-    assert jog.last.status is S.NOT_FOLLOWING and "following_tolerance" in jog.last.message
+def test_an_arm_that_sags_past_the_tolerance_sinks_once_and_is_jogged_as_any(sag, faults, twist):
+    jog, perfect = Jog("ur5e", UR_READY, {"sag": sag, **faults}), Jog("ur5e", UR_READY)
+    for command in (twist, STILL, -twist, STILL):
+        assert np.array_equal(jog.run(command, 3), perfect.run(command, 3))
+    assert jog.plant.q == pytest.approx(UR_READY - sag, abs=1e-6)
+
+
+@pytest.mark.parametrize("load", [0.01, 0.05])
+def test_a_load_that_is_picked_up_at_rest_does_not_take_the_arm_down(load):
+    jog = Jog("ur5e", UR_READY, {"lag": 0.05})
+    jog.run(STILL, 2)
+    jog.plant.sag = load
+    assert np.abs(jog.run(STILL, 10) - UR_READY).max() < load
+
+
+@pytest.mark.parametrize(("twist", "false"), [(STILL, 0), (0.1 * Y, 0), (0.1 * Y, 0.8)])
+@pytest.mark.parametrize("count", [1, 5, 40])
+def test_a_false_reading_is_never_sent_as_a_command(twist, false, count):
+    jog = Jog("ur5e", UR_READY)
+    jog.run(twist, 0.5)
+    for _ in range(count):
+        step = jog.controller.step(false * UR_READY, twist)
+        jog.commands.append(step.q)
+    assert step.status is S.NOT_FOLLOWING
+    jog.run(twist, 0.5)
+    assert jog.last.status in (S.OK, S.IDLE)
+    jog.assert_within_limits()
 
 
 @pytest.mark.parametrize("speed", [0.005, 0.05, 0.5])
