@@ -53,8 +53,7 @@ class Plant:
         self.readings = 0  #: how many have been published
         #: Set this to stop the arm dead and drop its commands, as a protective stop does.
         self.halted = False
-        turns = np.array([joint.kind != "prismatic" for joint in arm.joints])
-        self._wraps = turns & np.isinf(arm.lower) & np.isinf(arm.upper) & bool(wrap)
+        self._wraps = arm.continuous & bool(wrap)
         self._random = np.random.default_rng(seed)
         self._time = self._next_reading = 0.0
         self.place(q0)

@@ -36,5 +36,5 @@ def test_preset(graph, preset, name):
     twist.linear.z = 0.02
     graph.node.create_timer(0.03, lambda: publisher.publish(twist))
     graph.next(sent)
-    first = sent[0].points[0].positions if is_trajectory else sent[0].data
+    first = sent[0].points[-1].positions if is_trajectory else sent[0].data
     assert 0 < np.abs(first - q).max() < 0.01
