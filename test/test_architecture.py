@@ -1,9 +1,14 @@
-"""Imports run one way, and the kernel machinery holds in a process of its own."""
+"""Imports run one way, and every public name is documented and timed."""
 
 import ast
+import graphlib
+import os
 import re
+from collections import defaultdict
 from importlib.util import resolve_name
 from pathlib import Path
+
+import pytest
 
 import robot_kinematics as rk
 
@@ -12,9 +17,11 @@ LAYERS = {
     **dict.fromkeys(["errors", "saving", "_kernels"], 0),
     **dict.fromkeys(["arrays", "spatial"], 1),
     "model": 2,
-    **dict.fromkeys(["control", "simulation", "identification", "analysis"], 4),
-    "ros": 5,
-    "cli": 6,
+    "trajectories": 4,
+    **dict.fromkeys(["control", "identification", "analysis"], 5),
+    "simulation": 6,
+    "ros": 7,
+    "cli": 8,
 }
 ALGORITHMS = 3
 ROS = ("rclpy", "tf2_ros", "launch", "robot_kinematics_interfaces", "_msgs", "_srvs", "_interfaces")
@@ -28,8 +35,9 @@ OWN_BENCHMARKS = {
 }
 
 
-def imports(path):
-    package = ".".join(path.relative_to(PACKAGE.parent).parts[:-1])
+def imports(path, root=PACKAGE.parent):
+    """Each dotted name that a file imports, as a list: in functions and for type checking too."""
+    package = ".".join(path.relative_to(root).parts[:-1])
     for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
         if isinstance(node, ast.Import):
             yield from (alias.name.split(".") for alias in node.names)
@@ -47,6 +55,56 @@ def test_imports_run_one_way():
                 assert theirs <= LAYERS.get(own, ALGORITHMS), f"{path} imports {rest}"
             assert top not in ("numba", "llvmlite") or own == "_kernels", path
             assert not top.endswith(ROS) or own == "ros", path
+
+
+def circles(package):
+    """In each folder, a circle among its modules and subfolders, as the imports that make it.
+
+    A circle of modules always shows in the innermost folder that holds them all.
+    """
+    root, folders = package.parent, defaultdict(lambda: defaultdict(dict))
+    modules = {path.relative_to(root).with_suffix("").parts: path for path in package.rglob("*.py")}
+    for module, path in modules.items():
+        for name in map(tuple, imports(path, root)):
+            meant = (name, (*name, "__init__"), name[:-1], (*name[:-1], "__init__"))
+            target = next((each for each in meant if each in modules), module)
+            if target != module:
+                depth = len(os.path.commonprefix([module, target]))
+                example = f"{'.'.join(module)} imports {'.'.join(target)}"
+                folders[module[:depth]][module[depth]][target[depth]] = example
+    for graph in folders.values():
+        try:
+            graphlib.TopologicalSorter(graph).prepare()
+        except graphlib.CycleError as error:
+            members = error.args[1]
+            yield [graph[importer][imported] for imported, importer in zip(members, members[1:])]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"a.py": "from . import b", "b.py": "def f():\n from .a import g"},
+        {"a.py": "import p.b", "b.py": "from .c import C", "c.py": "if False:\n from .a import A"},
+        {
+            "x/a.py": "from ..y.b import B",
+            "y/b.py": "",
+            "y/c.py": "from ..x import d",
+            "x/d.py": "",
+        },
+    ],
+)
+def test_a_circle_would_be_found(tmp_path, files):
+    for name, text in files.items():
+        (tmp_path / "p" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "p" / name).write_text(text)
+    assert len(list(circles(tmp_path / "p"))) == 1
+
+
+def test_no_test_imports_another():
+    tests = Path(__file__).parent
+    for path in tests.rglob("*.py"):
+        for name in imports(path, tests.parent):
+            assert not any(part.startswith("test_") or part == "conftest" for part in name), path
 
 
 def test_every_public_name_resolves():
