@@ -2,7 +2,7 @@
 
 import ast
 import graphlib
-import os
+import itertools
 import re
 from collections import defaultdict
 from importlib.util import resolve_name
@@ -69,7 +69,7 @@ def circles(package):
             meant = (name, (*name, "__init__"), name[:-1], (*name[:-1], "__init__"))
             target = next((each for each in meant if each in modules), module)
             if target != module:
-                depth = len(os.path.commonprefix([module, target]))
+                depth = next(k for k, (a, b) in enumerate(zip(module, target)) if a != b)
                 example = f"{'.'.join(module)} imports {'.'.join(target)}"
                 folders[module[:depth]][module[depth]][target[depth]] = example
     for graph in folders.values():
@@ -77,7 +77,11 @@ def circles(package):
             graphlib.TopologicalSorter(graph).prepare()
         except graphlib.CycleError as error:
             members = error.args[1]
-            yield [graph[importer][imported] for imported, importer in zip(members, members[1:])]
+            yield [graph[importer][imported] for imported, importer in itertools.pairwise(members)]
+
+
+def test_no_modules_and_no_folders_import_each_other():
+    assert not (found := list(circles(PACKAGE))), "\n".join(map(", ".join, found))
 
 
 @pytest.mark.parametrize(
