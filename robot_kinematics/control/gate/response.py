@@ -106,7 +106,7 @@ class Response:
             self._scores = _FORGETTING * self._scores + ((expected - moved) ** 2).sum(axis=2)
             self._lessons += 1
         if self._lessons > 2 * _SPANS[0]:
-            self._recent.append((np.count_nonzero(_plausible(self._scores)), self._scores))
+            self._recent.append((int(_plausible(self._scores).sum()), self._scores))
 
     def _missed(self, spans: NDArray[np.int_], slack: int, play: float) -> bool:
         near = np.abs(np.subtract.outer(np.arange(_DELAYS), np.arange(_DELAYS))) <= slack
