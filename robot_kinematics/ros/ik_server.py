@@ -28,7 +28,6 @@ from .io.ik_requests import (
     REQUEST_PARAMETERS,
     IKNode,
     RequestState,
-    in_base,
     read_options,
     read_targets,
 )
@@ -94,7 +93,7 @@ class IKServer(IKNode):
         state, options = RequestState(self, request.seed), request.options
         return solve_ik(
             state.arm_for(options.frame or None),
-            read(),
+            read(state),
             state.q,
             max_joint_change=options.max_joint_change or None,
             prefer=options.prefer or "nearest",
@@ -103,7 +102,7 @@ class IKServer(IKNode):
 
     def _solve_ik(self, request: Any, response: Any) -> None:
         frame, pose = request.target.header.frame_id, request.target.pose
-        result = self._solve(request, lambda: in_base(self, frame, read_pose(pose)))
+        result = self._solve(request, lambda state: state.in_base(frame, read_pose(pose)))
         status = result.status
         response.success = status == IKStatus.SOLVED
         response.status = _STATUS_WORDS[status]
@@ -114,7 +113,9 @@ class IKServer(IKNode):
         joints.name, joints.position = self.arm.joint_names, doubles(result.q)
 
     def _solve_ik_batch(self, request: Any, response: Any) -> None:
-        result = self._solve(request, lambda: read_targets(self, request.targets, MAX_TARGETS))
+        result = self._solve(
+            request, lambda state: read_targets(state, request.targets, MAX_TARGETS)
+        )
         response.success = bool(result)
         response.message = f"solved {result.success.sum()} of {result.success.size}"
         for index in np.flatnonzero(result.status == IKStatus.COLLISION)[:1]:
@@ -129,7 +130,7 @@ class IKServer(IKNode):
     def _solve_ik_all(self, request: Any, response: Any) -> None:
         state, frame = RequestState(self, request.seed), request.frame or None
         arm, avoidance = state.arm_for(frame), state.avoidance(not request.ignore_collisions)
-        targets = read_targets(self, request.targets, MAX_TARGETS_FOR_ALL)
+        targets = read_targets(state, request.targets, MAX_TARGETS_FOR_ALL)
         options = {"position_only": request.position_only, "turns": request.turns}
         start, allowed = time.monotonic(), self.settings["max_request_time"]
         colliding, size, example = 0, 1, ""
@@ -172,7 +173,7 @@ class IKServer(IKNode):
         arm = state.arm_for(options.frame or None, starts_here=not request.choose_start)
         path = solve_path(
             arm,
-            read_targets(self, request.waypoints, MAX_TARGETS),
+            read_targets(state, request.waypoints, MAX_TARGETS),
             seed=state.q if request.choose_start else None,
             start=None if request.choose_start else state.q,
             max_samples=MAX_POINTS,

@@ -318,6 +318,36 @@ def test_answers_keep_clear_of_obstacles_that_change_at_run_time(graph, ask):
     assert path.status == "collision" and "floor" in path.message
 
 
+def test_a_lift_under_the_arm_must_be_heard_or_given(graph, ask):
+    pytest.importorskip("coal")
+    lift = (
+        '<link name="ground"/><joint name="lift" type="prismatic"><parent link="ground"/>'
+        f'<child link="{UR.description.root}"/><axis xyz="0 0 1"/>'
+        '<limit lower="-1" upper="1" effort="1" velocity="1"/></joint></robot>'
+    )
+    urdf = rk.to_urdf(UR).replace("</robot>", lift)
+    node = graph.add(IKServer, robot_description=urdf, base=UR.base, obstacles="{floor: 0.0}")
+    raised, free = stamped(rk.transform((0, 0, 0.5)) @ HOME, "ground"), {"ignore_collisions": True}
+
+    def assert_needs_the_lift():
+        assert "lift" in ask("solve_ik", target=stamped(HOME), seed=state(Q)).message
+        assert "lift" in ask("solve_path", waypoints=pose_array([HOME]), start=state(Q)).message
+        assert "lift" in ask("solve_ik", free, target=raised, seed=state(Q)).message
+        assert "lift" in ask("get_pose", joint_state=state(Q), relative_to="ground").message
+        assert ask("solve_ik", free, target=stamped(HOME), seed=state(Q)).success
+
+    assert_needs_the_lift()
+    high, low = (state([*Q, z], [*UR.joint_names, "lift"]) for z in (0.5, -0.5))
+    assert_allclose(ask("solve_ik", target=raised, seed=high).solution.position, Q, atol=1e-7)
+    assert ask("solve_ik", target=stamped(HOME), seed=low).status == "collision"
+    driver = graph.drive(["lift"], [0.5])
+    graph.wait(lambda: ask("solve_ik", target=raised, seed=state(Q)).success)
+    driver.cancel()
+    graph.wait(lambda: not ask("solve_ik", target=raised, seed=state(Q)).success)
+    graph.wait(node.silent_mounts)
+    assert_needs_the_lift()
+
+
 def test_refuses_while_the_collision_geometry_is_missing(graph, ask):
     mesh = '<collision><geometry><mesh filename="package://gone/a.stl"/></geometry></collision>'
     graph.add(IKServer, robot_description=rk.to_urdf(UR).replace("</link>", f"{mesh}</link>"))

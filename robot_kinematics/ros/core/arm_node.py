@@ -1,6 +1,7 @@
 """A node that knows an arm: its model, its joint states and its frames."""
 
 import time
+from collections.abc import Container
 from typing import Any, ClassVar
 
 from sensor_msgs.msg import JointState
@@ -163,10 +164,14 @@ class ArmNode(ModelNode):
             return f"new {lack}: its driver repeats one reading, with the same stamp"
         return f"{lack}; is the driver running?"
 
-    def waiting_for_mounts(self) -> str:
-        """Which joints under the base, such as a lift's, have not been heard lately, or nothing."""
+    def silent_mounts(self) -> list[str]:
+        """The joints under the base, such as a lift's, that have not been heard lately."""
         heard, since = self.states.others_heard, self.now() - _MOUNT_SILENCE
-        if unheard := [name for name in self._under_base if heard.get(name, since) <= since]:
+        return [name for name in self._under_base if heard.get(name, since) <= since]
+
+    def waiting_for_mounts(self, known: Container[str] = ()) -> str:
+        """The `silent_mounts` that are not `known` some other way, in words, or nothing."""
+        if unheard := [name for name in self.silent_mounts() if name not in known]:
             return (
                 f"positions of {', '.join(unheard)}, on which the arm stands; if they have a topic "
                 "of their own, add it to extra_joint_states_topics"

@@ -72,7 +72,8 @@ class RequestState:
         self.q = node.states.q
         for index, name in enumerate(arm.joint_names if given else ()):
             self.q[index] = given.pop(name, self.q[index])
-        self.others = {**node.states.others, **given}
+        silent = node.silent_mounts()
+        self.others = {k: x for k, x in node.states.others.items() if k not in silent} | given
 
     def arm_for(self, frame: str | None, starts_here: bool = False) -> Arm:
         """The limited arm, with any joint off the chain that moves `frame` as this state has it.
@@ -98,13 +99,29 @@ class RequestState:
         model = checking.model if wanted else None
         if model is None:
             return {}
-        if any(abs(x - model.arm.held.get(name, 0.0)) > 1e-3 for name, x in self.others.items()):
+        if lack := self._node.waiting_for_mounts(self.others):
+            raise KinematicsError(f"to check collisions, the request or a topic must give {lack}")
+        held = model.arm.held
+        if any(abs(x - held.get(name, math.inf)) > 1e-3 for name, x in self.others.items()):
             model = model.with_held(self.others)
         return {"collisions": model, "collision_margin": checking.margin}
 
     def pose(self, frame: str) -> Array:
         """T_base_frame in this state."""
         return self._node.frame_pose(frame, self.q, self.others)
+
+    def in_base(self, frame: str, T_frame_target: Array) -> Array:
+        """T_base_target, with `frame` where it is measured to be. An empty one is the base.
+
+        The base itself stands as this state has it, on a lift for example.
+        """
+        node = self._node
+        if not frame or frame == node.arm.base:
+            return T_frame_target
+        mounts = node.movers(node.arm.description.root)
+        others = {k: x for k, x in node.states.others.items() if k not in mounts}
+        others |= {k: x for k, x in self.others.items() if k in mounts}
+        return node.frame_pose(frame, None, others) @ T_frame_target
 
 
 def _positions(arm: Arm, message: Any) -> dict[str, float]:
@@ -135,7 +152,7 @@ def _positions(arm: Arm, message: Any) -> dict[str, float]:
     return given
 
 
-def read_targets(node: IKNode, targets: Any, most: int) -> Array:
+def read_targets(state: RequestState, targets: Any, most: int) -> Array:
     """A PoseArray as T_base_target, (count, 4, 4)."""
     if not 0 < len(targets.poses) <= most:
         raise KinematicsError(f"the request has {len(targets.poses)} poses; give 1 to {most}")
@@ -148,14 +165,7 @@ def read_targets(node: IKNode, targets: Any, most: int) -> Array:
             except KinematicsError as error:
                 raise KinematicsError(f"pose {index}: {error}") from None
         raise
-    return in_base(node, targets.header.frame_id, poses)
-
-
-def in_base(node: IKNode, frame: str, T_frame_target: Array) -> Array:
-    """T_base_target, with `frame` where it is measured to be. An empty one is the base."""
-    if not frame or frame == node.arm.base:
-        return T_frame_target
-    return node.frame_pose(frame) @ T_frame_target
+    return state.in_base(targets.header.frame_id, poses)
 
 
 def read_options(node: IKNode, state: RequestState, options: Any) -> dict[str, Any]:

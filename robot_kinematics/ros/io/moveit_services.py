@@ -16,7 +16,7 @@ from ...spatial import invert
 from ..core.base_node import Port
 from ..core.messages import doubles, read_pose, write_pose
 from ..core.parameters import Parameter
-from .ik_requests import IKNode, RequestState, in_base, time_allowed
+from .ik_requests import IKNode, RequestState, time_allowed
 
 DEFAULT_TIMEOUT = 0.05  # s
 MAX_ITEMS = 1000  # links or constraints in one request
@@ -92,7 +92,7 @@ class MoveItServices:
             timeout = time_allowed(node, asked or DEFAULT_TIMEOUT)
         with _blame(Code.FRAME_TRANSFORM_FAILURE):
             frame, root = target.header.frame_id.lstrip("/"), arm.description.root
-            T = state.pose(root) @ T if frame in ("", root) else in_base(node, frame, T)
+            T = state.pose(root) @ T if frame in ("", root) else state.in_base(frame, T)
         with _blame(Code.COLLISION_CHECKING_UNAVAILABLE):
             avoidance = state.avoidance(request.avoid_collisions)
             if request.avoid_collisions and request.robot_state.attached_collision_objects:
