@@ -2,7 +2,7 @@
 
 import functools
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -14,6 +14,7 @@ from ..loaders.load import read_model
 from ..loaders.slips import check_carried, check_fixed
 from ..loaders.srdf import disabled_pairs
 from ..model import Arm, Description, Shape
+from ..model.group import ArmGroup
 from .meshes import mesh_pieces
 from .model import CollisionModel
 from .obstacles import Obstacles
@@ -26,7 +27,7 @@ MAX_SHAPES = 2000
 
 def load_collision_model(
     source: PathLike | bytes | None,
-    arm: Arm,
+    arm: Arm | Sequence[Arm],
     package_dirs: Folders = (),
     *,
     srdf: PathLike | None = None,
@@ -38,7 +39,12 @@ def load_collision_model(
     `source` is anything that `rk.load` takes. `package_dirs` hold the packages of package:// paths.
     `srdf` is a file or XML text whose disabled pairs are skipped; `xacro_args` serve it too.
     `obstacles` is as in `CollisionModel.with_obstacles`.
+
+    For a list of arms of one robot, a state has the first arm's joints and then the others'. A
+    joint that they share counts once.
     """
+    if isinstance(arm, list | tuple):
+        arm = ArmGroup(arm)
     if not isinstance(arm, Arm):
         raise KinematicsError(f"arm must be the result of rk.load; got {arm!r:.80}")
     places = folders(package_dirs)

@@ -15,10 +15,11 @@ from ..arrays import Array, check_finite
 from ..errors import KinematicsError
 from ..evaluation import joint_vectors
 from ..model import Arm, Shape
+from ..model.group import members_of
 from .continuous import MotionCheck
 from .obstacles import Obstacles, read_obstacles, surroundings
 from .pairs import obstacle_pairs, tool_pairs
-from .scene import Pair, Scene
+from .scene import Contact, Pair, Scene
 from .solids import Body, attach, primitive, reattach
 from .sweeps import Sweeps, swept_pairs, unknown_joints
 
@@ -111,12 +112,8 @@ class CollisionModel:
 
         A concave mesh counts as the convex pieces that enclose it, a few millimetres larger.
         """
-        state, scene = self._one_state(q), self._scene
-        probe = scene.probe()
-        contacts = probe.nearest(state, _length("within", within))
-        if self._any_exact:
-            contacts = [probe.exact(c) if scene.pairs[c.pair].exact else c for c in contacts]
-            contacts = sorted(contact for contact in contacts if contact.distance < within)
+        state = self._one_state(q)
+        contacts = self._contacts(state, _length("within", within))
         pairs = np.array([contact.pair for contact in contacts], np.intp)
         gradients = np.empty((len(pairs), len(state)))
         if contacts:
@@ -139,9 +136,11 @@ class CollisionModel:
         bodies = [*solids, *fixed]
         pairs += obstacle_pairs(arm, bodies, range(len(solids)), range(len(solids), len(bodies)))
         if walls:
-            tip = len(bodies)
-            bodies += [attach(arm, arm.tip, arm.tip, [primitive(Shape("sphere", (0.0,)))]), *walls]
-            pairs += [Pair(i, j) for i in (tip, *tool_numbers) for j in range(tip + 1, len(bodies))]
+            point = [primitive(Shape("sphere", (0.0,)))]
+            tips = [attach(arm, member.tip, member.tip, point) for member in members_of(arm)]
+            inside = (*range(len(bodies), len(bodies) + len(tips)), *tool_numbers)
+            bodies += [*tips, *walls]
+            pairs += [Pair(i, j) for i in inside for j in range(len(bodies))[-len(walls) :]]
         given = copy.deepcopy(dict(given))
         return self._changed(bodies, pairs, obstacles=given, _own=len(solids), _swept={})
 
@@ -171,6 +170,15 @@ class CollisionModel:
         """Compile now, so that no later call waits for it."""
         self.in_collision(np.zeros(self.arm.dof))
         broad_phase.gradients.prepare()
+
+    def _contacts(self, q: Array, within: float) -> list[Contact]:
+        """The points and normals behind `nearest`, which the twist controller also reads."""
+        probe, pairs = self._scene.probe(), self._scene.pairs
+        contacts = probe.nearest(q, within)
+        if not self._any_exact:
+            return contacts
+        contacts = [probe.exact(c) if pairs[c.pair].exact else c for c in contacts]
+        return sorted(contact for contact in contacts if contact.distance < within)
 
     def _changed(
         self, bodies: Sequence[Body], pairs: Sequence[Pair], **fields: Any

@@ -17,6 +17,7 @@ from ..arrays import Array
 from ..joint_space import sampling_range
 from ..kinematics import forward_kinematics
 from ..model import Arm, Joint
+from ..model.packing import bodies_moving
 from ..spatial import invert
 from .scene import Pair, Scene
 from .solids import Body, Piece, extent, moved
@@ -79,10 +80,12 @@ def obstacle_pairs(arm: Arm, bodies: Sequence[Body], solids: range, obstacles: r
     """Each moving solid against each obstacle, except where the first joint stands in it."""
     pairs = [Pair(i, j) for i in solids for j in obstacles if bodies[i].carrier >= 0]
     # Only the first links can be unable to get away from an obstacle.
-    low = [pair for pair in pairs if bodies[pair.first].carrier < 2]
-    pairs = [pair for pair in pairs if bodies[pair.first].carrier >= 2]
+    depth = {i: len(bodies_moving(arm.packed, arm.frame_record(bodies[i].link))) for i in solids}
+    low = [pair for pair in pairs if depth[pair.first] <= 2]
+    pairs = [pair for pair in pairs if depth[pair.first] > 2]
     for pair, _, gaps, _ in _sample(arm, bodies, low, _OBSTACLE_SAMPLES):
-        first = bodies[pair.first].carrier == 0 and arm.body_joints[0].kind != "prismatic"
+        joint = arm.body_joints[bodies[pair.first].carrier]
+        first = depth[pair.first] == 1 and joint.kind != "prismatic"
         if gaps.max() > 0 or not first or arm.dof == 1:
             widest = max(gaps.max(), 0.0)
             pairs.append(pair._replace(max_margin=widest / 2, usual=widest))

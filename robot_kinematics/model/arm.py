@@ -68,7 +68,8 @@ class Arm:
     ) -> None:
         tip = evident_tip(description, base) if tip is None else tip
         base = evident_base(description, tip) if base is None else base
-        chain = chain_joints(description, base, tip)
+        chains = self._chains(description, base, tip)
+        chain = [joint for joints, _ in chains for joint in joints]
         # A joint off the chain counts too if a mimic on the chain follows it.
         on_chain = {joint.name for joint in chain}
         drivers = [(joint.name, description.drivers[joint.name].joint) for joint in chain]
@@ -81,7 +82,7 @@ class Arm:
         positions = _held_positions(description, names, held or {})
         gravity = frozen(checked("gravity", gravity, (3,)))
         packed, frames, bodies, inertias = pack(
-            description, base, tip, chain, names, positions, gravity
+            description, base, chains, names, positions, gravity
         )
         continuous = [j.kind != "prismatic" and -j.lower == j.upper == math.inf for j in joints]
         records: dict[Any, int] = frames
@@ -109,6 +110,10 @@ class Arm:
         )
         for name, value in fields.items():
             object.__setattr__(self, name, value)
+
+    def _chains(self, robot: Description, base: str, tip: str) -> list[tuple[list[Joint], str]]:
+        """The moving joints on the way to each tip, and that tip. Only a group has several."""
+        return [(chain_joints(robot, base, tip), tip)]
 
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError(

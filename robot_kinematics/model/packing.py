@@ -27,14 +27,18 @@ class Packing(NamedTuple):
 def pack(
     robot: Description,
     base: str,
-    tip: str,
-    chain: list[Joint],
+    chains: list[tuple[list[Joint], str]],
     variables: tuple[str, ...],
     held: Mapping[str, float],
     gravity: Array,
 ) -> Packing:
-    """Merge each link into the body that carries it. `gravity` is in the root link's axes."""
-    joints = _body_joints(robot, base, chain, variables)
+    """Merge each link into the body that carries it. `gravity` is in the root link's axes.
+
+    Each of `chains` is the moving joints on the way to a tip, and that tip.
+    """
+    chain, tip = chains[0]
+    spines = list(dict.fromkeys(joint for own, _ in chains for joint in own))
+    joints = _body_joints(robot, base, spines, variables)
     numbers = {joint: index for index, joint in enumerate(joints)}
     parents, placements = [0] * len(joints), np.empty((len(joints), 4, 4))
     T_base_root = robot.pose(robot.root, base, held)
@@ -57,7 +61,10 @@ def pack(
     every_number = np.hstack([gearing, placements.reshape(-1, 16), inertias])
     check_finite("the model's joints and inertias: record", every_number)
 
-    length = _length(chain, placements, places[tip][1])
+    length = max(
+        _length(own, placements[[numbers[joint] for joint in own]], places[end][1])
+        for own, end in chains
+    )
     frames = {name: index for index, name in enumerate(places)}
     bodies = [
         Body(
@@ -162,7 +169,7 @@ def _variable(robot: Description, name: str, joints: tuple[Joint, ...], length: 
 
 def _length(chain: list[Joint], placements: Array, T_body_tip: Array) -> float:
     """The links from the first joint to the tip, laid end to end, plus the sliders' strokes."""
-    origins = placements[1 : len(chain), :3, 3]
+    origins = placements[1:, :3, 3]
     strokes = [joint.upper - joint.lower for joint in chain if joint.kind == "prismatic"]
     length = np.linalg.norm(origins, axis=1).sum() + np.linalg.norm(T_body_tip[:3, 3])
     length += sum(stroke for stroke in strokes if math.isfinite(stroke))
