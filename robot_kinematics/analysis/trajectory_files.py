@@ -7,6 +7,7 @@ finite differences.
 
 import logging
 import re
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -35,10 +36,15 @@ _TURN_LETTERS = ("abc", "wpr", "rp", "ijk", "uvw", "oat")
 _LABEL = re.compile(r"[tn]$|time|stamp|index|id$|name|label|comment|note|point|step|frame|unnamed")
 
 
-def read_poses(path: PathLike, angle_unit: float) -> tuple[Array, bool]:
-    """A transform for each row, and whether the file gives orientations."""
+def read_poses(path: PathLike, angle_unit: float, others: Iterable[str] = ()) -> tuple[Array, bool]:
+    """A transform for each row, and whether the file gives orientations.
+
+    `others` are the columns that the caller reads.
+    """
     unread: list[str] = []
     columns = read_columns(path, list("xyz"), _ANGLES + _QUATERNION, unread=unread.extend)
+    expected = {name.casefold() for name in others}
+    unread = [name for name in unread if name not in expected]
     given = tuple(name for name in _ANGLES + _QUATERNION if name in columns)
     bare = [re.split(r" *[(\[]", name)[0] for name in unread]  # without a unit
     letters = {letter for word in _TURN_LETTERS if set(word) <= set(bare) for letter in word}

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import robot_kinematics as rk
 
-from . import options, output
+from . import options, output, proposing
 
 if TYPE_CHECKING:
     from ..identification.fitting import Identification
@@ -32,19 +32,13 @@ def add_arguments(parser: ArgumentParser) -> None:
     options.add_plot(parser)
     group = parser.add_argument_group("planning the motion to record")
     group.add_argument("--propose", choices=("poses", "trajectory"), help="print it as CSV")
-    options.add_numbers(group, "--start", "the joint positions where the arm stands, in the open")
     for flag, kind, default, text in (
         ("--count", int, 20, "the number of poses"),
         ("--duration", float, 60.0, "the trajectory's length in seconds"),
-        ("--reach", float, 1.5, "how far each joint may go from the start, in radians"),
         ("--speed-scale", float, 0.3, "the share of the velocity limits to use"),
     ):
         group.add_argument(flag, type=kind, default=default, help=f"{text} (default: {default})")
-    group.add_argument(
-        "--obstacles", metavar="FILE", help="a YAML file of obstacles (default: a floor at z = 0)"
-    )
-    group.add_argument("--srdf", metavar="FILE", help="skip the pairs of links that it disables")
-    group.add_argument("--no-collisions", action="store_true", help="do not check for collisions")
+    proposing.add_options(group)
 
 
 def run(arguments: Namespace) -> int:
@@ -77,12 +71,9 @@ def run(arguments: Namespace) -> int:
 
 def _propose(arm: rk.Arm, arguments: Namespace) -> None:
     from ..analysis.trajectory_files import trajectory_columns
-    from ..loaders.csv_files import to_csv
 
-    if not arguments.start:
-        raise rk.KinematicsError(f"--propose needs --start, for {', '.join(arm.joint_names)}")
-    start = options.numbers("--start", arguments.start, (arm.dof,))
-    shared = {"reach": arguments.reach, "collisions": _collisions(arm, arguments)}
+    start = proposing.start(arm, arguments)
+    shared = {"reach": arguments.reach, "collisions": proposing.collisions(arm, arguments)}
     if arguments.propose == "poses":
         poses = rk.propose_poses(arm, start, arguments.count, arguments.fit or "payload", **shared)
         columns = dict(zip(arm.joint_names, poses.T))
@@ -92,22 +83,7 @@ def _propose(arm: rk.Arm, arguments: Namespace) -> None:
             arm, start, arguments.duration, arguments.fit or "full", **shared
         )
         columns = trajectory_columns(arm, *plan)
-    text = to_csv({name: values.round(9) + 0.0 for name, values in columns.items()})
-    if arguments.output:
-        output.save(arguments.output, text)
-    else:
-        print(text, end="")
-
-
-def _collisions(arm: rk.Arm, arguments: Namespace) -> Any:
-    if arguments.no_collisions:
-        output.warn("this motion is not checked for collisions")
-        return None
-    try:
-        model = rk.load_collision_model(None, arm, arguments.package_dir, srdf=arguments.srdf)
-    except rk.KinematicsError as error:
-        raise rk.KinematicsError(f"{error}. Or plan unchecked, with --no-collisions") from error
-    return model.with_obstacles(arguments.obstacles or {"floor": 0.0})
+    proposing.write(arguments, columns)
 
 
 def _report(result: Identification) -> None:

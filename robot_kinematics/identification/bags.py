@@ -4,6 +4,7 @@ Decoding two million messages one by one takes a minute. But a driver's messages
 their numbers, so those of one layout are joined and read as columns of a single array.
 """
 
+import contextlib
 import itertools
 import struct
 from collections import defaultdict
@@ -15,6 +16,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..errors import KinematicsError, unknown_name
+from ..loaders.files import PathLike
 
 MAX_MESSAGES = 20_000_000
 _TYPE = "sensor_msgs/msg/JointState"
@@ -26,10 +28,17 @@ _STAMP_END = _HEADER + 8
 _Streams = dict[tuple[str, ...], list[list[Array]]]
 
 
-def read_bag(
-    path: Path, joints: Sequence[str], topic: str | None, progress: Callable[[float], None]
-) -> tuple[Array, Array, Array, Array | None]:
-    """Time, positions, efforts and velocities of `joints`."""
+def bag_path(path: PathLike) -> Path | None:
+    """The rosbag2 that `path` names, by its folder or one of its files, if it names one."""
+    file = Path(path).expanduser()
+    if file.name == "metadata.yaml":
+        return file.parent
+    return file if file.is_dir() or file.suffix in (".db3", ".mcap") else None
+
+
+@contextlib.contextmanager
+def open_bag(path: Path) -> Iterator[Any]:
+    """A rosbags reader. What goes wrong while it is read becomes an error that names the bag."""
     try:
         from rosbags.rosbag2 import Reader
     except ImportError as error:
@@ -37,20 +46,9 @@ def read_bag(
             "reading a rosbag2 needs the rosbags library; "
             "install it with: pip install 'robot_kinematics[recordings]'"
         ) from error
-    streams: _Streams = defaultdict(lambda: [[], [], [], []])
     try:
         with Reader(path) as reader:
-            connections = _connections(reader, topic)
-            total, done = sum(connection.msgcount for connection in connections), 0
-            if total > MAX_MESSAGES:
-                raise KinematicsError(f"the bag is over the limit of {MAX_MESSAGES} joint states")
-            messages = reader.messages(connections)
-            while block := list(itertools.islice(messages, _BLOCK)):
-                for names, arrays in _decode(block, joints):
-                    for blocks, array in zip(streams[names], arrays):
-                        blocks.append(array)
-                done += len(block)
-                progress(done / max(total, done))
+            yield reader
     except KinematicsError:
         raise
     except Exception as error:  # The library passes on the errors of SQLite, YAML and zstd.
@@ -58,6 +56,34 @@ def read_bag(
             f"cannot read the rosbag2 {path} ({error!s:.300}); if its recording was cut short, "
             "run: ros2 bag reindex"
         ) from error
+
+
+def read_bag(
+    path: Path,
+    joints: Sequence[str],
+    topic: str | None,
+    progress: Callable[[float], None],
+    efforts: bool = True,
+) -> tuple[Array, Array, Array, Array | None]:
+    """Time, positions, efforts and velocities of `joints`. Without `efforts`, those may be NaN."""
+    streams: _Streams = defaultdict(lambda: [[], [], [], []])
+    with open_bag(path) as reader:
+        connections = _connections(reader, topic)
+        total, done = sum(connection.msgcount for connection in connections), 0
+        if total > MAX_MESSAGES:
+            raise KinematicsError(f"the bag is over the limit of {MAX_MESSAGES} joint states")
+        messages = reader.messages(connections)
+        while block := list(itertools.islice(messages, _BLOCK)):
+            for names, arrays in _decode(block, joints, efforts):
+                for blocks, array in zip(streams[names], arrays):
+                    blocks.append(array)
+            done += len(block)
+            progress(done / max(total, done))
+    if missing := ", ".join(j for j in joints if not any(j in names for names in streams)):
+        raise KinematicsError(
+            f"the bag has no position{' and effort' * efforts} of {missing}; check the joint names"
+            + ", and that the driver publishes efforts" * efforts
+        )
     return _merge(streams, joints)
 
 
@@ -74,7 +100,7 @@ def _connections(reader: Any, topic: str | None) -> list[Any]:
 
 
 def _decode(
-    block: list[Any], joints: Sequence[str]
+    block: list[Any], joints: Sequence[str], efforts: bool
 ) -> Iterator[tuple[tuple[str, ...], list[Array]]]:
     by_size = defaultdict(list)
     for message in block:
@@ -88,7 +114,7 @@ def _decode(
             same, arrival = rows[alike], received[alike]
             rows, received = rows[~alike], received[~alike]
             ours = tuple(joint for joint in joints if joint in names)
-            if ours and starts[0] and starts[2]:
+            if ours and starts[0] and (starts[2] or not efforts):
                 stamps = same[:, _HEADER:_STAMP_END].copy().view("<i4") @ (1.0, 1e-9)
                 columns = [names.index(joint) for joint in ours]
                 q, qd, tau = (
@@ -130,12 +156,6 @@ def _layout(data: bytes) -> tuple[list[str], list[int], list[int]]:
 
 def _merge(streams: _Streams, joints: Sequence[str]) -> tuple[Array, Array, Array, Array | None]:
     """One table, on the clock of the stream with the most joints."""
-    missing = [joint for joint in joints if not any(joint in names for names in streams)]
-    if missing:
-        raise KinematicsError(
-            f"the bag has no position and effort of {', '.join(missing)}; check the joint names, "
-            "and that the driver publishes efforts"
-        )
     tables = {}
     for names in sorted(streams, key=len, reverse=True):
         parts = streams.pop(names)

@@ -53,18 +53,32 @@ def propose_poses(
 
     Straight joint moves from `start` through them, in order, keep clear of `collisions`.
     """
-    if not isinstance(count, int) or not 0 < count <= MAX_POSES:
-        raise KinematicsError(f"count is {count!r:.80}; it must be from 1 to {MAX_POSES}")
+    check_count(count)
     fits = chosen_fits(fit)
     if "friction" in fits:
         raise KinematicsError("poses held still show no friction or inertia; propose a trajectory")
-    here, low, high = _room(arm, start, reach, collisions)
+    here, low, high = room(arm, start, reach, collisions)
     unknowns = Unknowns(arm, fits)
     pool = np.random.default_rng(0).uniform(low, high, (400 + 10 * count, arm.dof))
     rows = _rows(unknowns, moving(pool, 0 * pool, 0 * pool))
-    covariance, poses = np.eye(unknowns.size), []
+    return pick_poses(arm, here, pool, rows, count, collisions)
+
+
+def check_count(count: int) -> None:
+    if not isinstance(count, int) or not 0 < count <= MAX_POSES:
+        raise KinematicsError(f"count is {count!r:.80}; it must be from 1 to {MAX_POSES}")
+
+
+def pick_poses(
+    arm: Arm, here: Array, pool: Array, rows: Array, count: int, collisions: CollisionModel | None
+) -> Array:
+    """From `pool`, each time the most informative pose that a clear straight move reaches.
+
+    `rows` holds each pose's equations, scaled so that the noise and the prior are 1.
+    """
+    covariance, poses = np.eye(rows.shape[2]), []
     for _ in range(count):
-        spread = np.eye(arm.dof) + rows @ covariance @ rows.swapaxes(1, 2)
+        spread = np.eye(rows.shape[1]) + rows @ covariance @ rows.swapaxes(1, 2)
         for k in np.argsort(-np.linalg.slogdet(spread)[1]):
             steps = int(np.abs((pool[k] - here) / joint_units(arm)).max() / _CHECK_STEP) + 2
             way = np.linspace(here, pool[k], steps)
@@ -103,7 +117,7 @@ def propose_trajectory(
         )
     if positive("speed_scale", speed_scale) > 1:
         raise KinematicsError(f"speed_scale is {speed_scale}; it must be at most 1")
-    here, low, high = _room(arm, start, reach, collisions)
+    here, low, high = room(arm, start, reach, collisions)
     unknowns, random = Unknowns(arm, chosen_fits(fit)), np.random.default_rng(0)
     known = np.isfinite(arm.max_velocity)
     speed = speed_scale * np.where(known, arm.max_velocity, 2 * joint_units(arm))
@@ -148,7 +162,7 @@ def _waves(t: Array, rates: Array, sizes: Array) -> Array:
     return np.array([sum(comb(n, k) * e[k] * s[n - k] for k in range(n + 1)) for n in range(4)])
 
 
-def _room(
+def room(
     arm: Arm, start: ArrayLike, reach: float, collisions: CollisionModel | None
 ) -> tuple[Array, Array, Array]:
     """The start, and the least and greatest positions to use."""

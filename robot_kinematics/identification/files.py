@@ -63,21 +63,15 @@ def write_parameters(path: PathLike, parameters: Parameters) -> None:
 
 
 def apply_parameters(arm: Arm, parameters: Any) -> Arm:
-    if not isinstance(parameters, Mapping) or parameters.get("format") != FORMAT:
-        raise KinematicsError(f"this is not from `identify`: it lacks the line 'format: {FORMAT}'")
-    if str(parameters.get("version")) not in map(str, range(1, VERSION + 1)):
-        raise KinematicsError(
-            f"its version is {parameters.get('version')!r:.20}, and this release reads up to "
-            f"{VERSION}; upgrade robot_kinematics"
-        )
-    _section("the file", parameters, _SECTIONS, ("joints",))
+    check_header(parameters, FORMAT, VERSION, "identify")
+    section("the file", parameters, _SECTIONS, ("joints",))
     if tip := _fitted_beyond(arm, parameters["joints"]):
         longer = apply_parameters(arm.replace(tip=tip, held={}), parameters)
         return longer.replace(tip=arm.tip, held=arm.held)
     _check_same_arm(arm, parameters)
     if "bodies" in parameters:
         names = tuple(joint.name for joint in arm.body_joints)
-        bodies, rows = _section("bodies", parameters["bodies"], names, names), []
+        bodies, rows = section("bodies", parameters["bodies"], names, names), []
         for joint in arm.body_joints:
             J = from_inertia(_inertia(f"body {joint.name}", bodies[joint.name]))
             T_link_body = z_onto(joint.axis)
@@ -88,8 +82,8 @@ def apply_parameters(arm: Arm, parameters: Any) -> Arm:
         frame = parameters["payload"]["frame"]
         arm = arm.with_payload(payload.mass, payload.centre, payload.tensor, frame)
     if "drives" in parameters:
-        given = _section("drives", parameters["drives"], arm.joint_names)
-        drives = {name: _section(f"drive {name}", given[name], _DRIVE) for name in given}
+        given = section("drives", parameters["drives"], arm.joint_names)
+        drives = {name: section(f"drive {name}", given[name], _DRIVE) for name in given}
         coulomb, viscous, rotors = (
             {name: drive[term] for name, drive in drives.items() if term in drive}
             for term in _DRIVE
@@ -125,14 +119,25 @@ def _check_same_arm(arm: Arm, parameters: Mapping[str, Any]) -> None:
 
 
 def _inertia(owner: str, given: Any, *more: str) -> Inertia:
-    fields = _section(owner, given, _BODY + more, _BODY + more)
+    fields = section(owner, given, _BODY + more, _BODY + more)
     try:
         return payload_inertia(*(fields[key] for key in _BODY))
     except KinematicsError as error:
         raise KinematicsError(str(error).replace("the payload", owner)) from error
 
 
-def _section(
+def check_header(parameters: Any, kind: str, newest: int, command: str) -> None:
+    """Raise unless `parameters` is of the format `kind`, in a version up to `newest`."""
+    if not isinstance(parameters, Mapping) or parameters.get("format") != kind:
+        raise KinematicsError(f"this is not from `{command}`: it lacks the line 'format: {kind}'")
+    if str(parameters.get("version")) not in map(str, range(1, newest + 1)):
+        raise KinematicsError(
+            f"its version is {parameters.get('version')!r:.20}, and this release reads up to "
+            f"{newest}; upgrade robot_kinematics"
+        )
+
+
+def section(
     owner: str, given: Any, keys: tuple[str, ...], required: tuple[str, ...] = ()
 ) -> Mapping[str, Any]:
     if not isinstance(given, Mapping) or not set(required) <= set(given):

@@ -1,7 +1,6 @@
 """Joint states over time, from a CSV file or a rosbag2."""
 
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +10,7 @@ from ..errors import KinematicsError
 from ..loaders.csv_files import open_csv, read_columns
 from ..loaders.files import PathLike
 from ..model import Arm
-from .bags import read_bag
+from .bags import bag_path, read_bag
 
 Progress = Callable[[float], None]
 
@@ -41,15 +40,16 @@ def read_recording(
     The CSV has the columns time, JOINT.position, JOINT.effort and, if known, JOINT.velocity.
     `topic` picks among several JointState topics. `progress` is told the fraction read.
     """
-    file = Path(path).expanduser()
-    if file.name == "metadata.yaml":
-        file = file.parent
-    if file.is_dir() or file.suffix in (".db3", ".mcap"):
-        return Recording(*read_bag(file, arm.joint_names, topic, progress))
-    return _read_csv(file, arm.joint_names, topic or "/joint_states", progress)
+    if bag := bag_path(path):
+        return Recording(*read_bag(bag, arm.joint_names, topic, progress))
+    return _read_csv(path, arm.joint_names, topic, progress)
 
 
-def _read_csv(path: Path, joints: Sequence[str], topic: str, progress: Progress) -> Recording:
+def joint_columns(
+    path: PathLike, joints: Sequence[str], topic: str | None, otherwise: str = _NAMINGS[-1]
+) -> list[list[str]]:
+    """What a CSV file calls the joints' positions, efforts and velocities."""
+    topic = topic or "/joint_states"
     with open_csv(path) as file:
         head = file.read(_HEAD).casefold()
 
@@ -57,8 +57,14 @@ def _read_csv(path: Path, joints: Sequence[str], topic: str, progress: Progress)
         return [naming.format(topic=topic, joint=joint, field=field) for joint in joints]
 
     used = (n for n in _NAMINGS if any(name.casefold() in head for name in names(n, "position")))
-    naming = next(used, _NAMINGS[-1])
-    q, tau, qd = (names(naming, field) for field in ("position", "effort", "velocity"))
+    naming = next(used, otherwise)
+    return [names(naming, field) for field in ("position", "effort", "velocity")]
+
+
+def _read_csv(
+    path: PathLike, joints: Sequence[str], topic: str | None, progress: Progress
+) -> Recording:
+    q, tau, qd = joint_columns(path, joints, topic)
     table = read_columns(
         path, q + tau, [*_TIMES, *qd], limit=MAX_CSV_BYTES, gaps=True, progress=progress
     )
