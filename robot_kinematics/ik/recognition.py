@@ -75,7 +75,8 @@ def recognise(
 
     forms = [(form, held) for held in choices if (form := trial.closed_form(held))]
     if forms:
-        form, held = min(forms, key=lambda pair: max(pair[0].mismatch, 1e-4))
+        # The first that is nearly exact, or else the first: a calibration keeps the spare joints.
+        form, held = min(forms, key=lambda pair: pair[0].mismatch > 1e-4)
         found = trial.eliminations(held) if form.mismatch > 1e-9 else []
         name = family_name(holding(trial.chain, held), form)
         return result(name, held, form, found, 64 if form.mismatch < 1e-9 else 128)
