@@ -15,6 +15,7 @@ import pinocchio as pin
 import transforms3d as t3d
 from scipy.spatial.transform import Rotation
 from support.arms import random_states
+from support.measurements import miscalibrated, noisy, write_measurements
 from support.recordings import START, computed, loaded, write_csv
 
 import robot_kinematics as rk
@@ -197,6 +198,15 @@ def motions(folder):
     yield job(rk.identify, ARM, recording)
     rk.identify(ARM, recording).save(folder / "fit.yaml")
     yield job(rk.load_identified, ARM, folder / "fit.yaml")
+    yield job(rk.propose_calibration, ARM, start)
+    states = rk.propose_calibration(ARM, start)
+    poses = noisy(rk.forward_kinematics(miscalibrated(ARM), states), 1e-4, 3e-4)
+    yield job(rk.read_measurements, write_measurements(folder / "m.csv", ARM, states, poses), ARM)
+    yield job(rk.calibrate, ARM, states, poses)
+    yield job(rk.calibrate_camera, ARM, states, poses, "beside")
+    yield job(rk.calibrate_tool, ARM, rk.propose_calibration(ARM, start, "tool"))
+    rk.calibrate(ARM, states, poses).save(folder / "geometry.yaml")
+    yield job(rk.load_calibration, ARM, folder / "geometry.yaml")
 
 
 def race(ours, peers, count=1):

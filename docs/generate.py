@@ -23,6 +23,7 @@ TOPICS = {
     "Control": ("control",),
     "Collisions": ("collision",),
     "Identification": ("identification",),
+    "Calibration": ("calibration",),
 }
 
 

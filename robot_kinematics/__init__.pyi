@@ -1,3 +1,9 @@
+from .calibration.files import load_calibration as load_calibration
+from .calibration.fitting import calibrate as calibrate
+from .calibration.fitting import calibrate_camera as calibrate_camera
+from .calibration.fitting import calibrate_tool as calibrate_tool
+from .calibration.measurements import read_measurements as read_measurements
+from .calibration.proposals import propose_calibration as propose_calibration
 from .collision import load_collision_model as load_collision_model
 from .control.torque.controller import TorqueController as TorqueController
 from .control.torque.status import TorqueStatus as TorqueStatus

@@ -46,6 +46,7 @@ def run(arguments: Namespace) -> int:
     given = {name: getattr(arguments, name) for name in wanted}
     given["xacro_args"] = arguments.xacro_arg
     given["package_dirs"] = [os.path.abspath(folder) for folder in arguments.package_dir]
+    given["calibration"] = [os.path.abspath(path) for path in arguments.calibration]
     given = {name: value for name, value in given.items() if value}
     if os.path.isfile(given.get("model", "")):
         given["model"] = os.path.abspath(given["model"])

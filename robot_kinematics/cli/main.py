@@ -33,6 +33,7 @@ COMMANDS = {
     "path": "find trouble along a Cartesian path, and a branch that avoids it",
     "size": "compare the torque, speed and power that a job needs with the limits",
     "identify": "fit a payload, masses or friction to recorded torques",
+    "calibrate": "find the tool point, a camera's pose or the arm's true geometry",
     "compile": "compile every kernel now, so that no node or program waits for one",
     "demo": "run the nodes on a simulated arm and check what they do",
     "doctor": "look at a running ROS graph and say what would keep the arm from moving",
@@ -81,7 +82,8 @@ def _parse(words: list[str]) -> argparse.Namespace:
             command._negative_number_matcher = re.compile(r"-(\.?\d|pi\b)")
             module = importlib.import_module(f".{name}", __package__)
             module.add_arguments(command)
-            command.set_defaults(run=module.run)
+            command.set_defaults(run=module.run, command=name)
+            return command.parse_intermixed_args(words[1:])  # A file may follow the options.
     return parser.parse_args(words or ["--help"])
 
 

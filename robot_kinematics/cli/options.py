@@ -34,9 +34,10 @@ def add_model(parser: ArgumentParser) -> None:
 
 
 def add_xacro(parser: Any) -> None:
-    """--xacro-arg, --identified and --package-dir."""
+    """--xacro-arg, --calibration, --identified and --package-dir."""
     repeated = {
         "--xacro-arg": ("NAME:=VALUE", "an argument for a xacro file"),
+        "--calibration": ("FILE", "a tool point, camera or geometry from the calibrate command"),
         "--identified": ("FILE", "a payload, masses or friction from the identify command"),
         "--package-dir": ("DIR", "where to look for ROS packages"),
     }
@@ -132,7 +133,7 @@ def refuse_pi_in_degrees(arguments: Namespace, flag: str, words: Sequence[str]) 
 
 def refuse_overwriting(arguments: Namespace, flag: str, target: str | None, *sources: Any) -> None:
     """Raise if `target` is one of the model's files, or of the other `sources`."""
-    for source in (arguments.model, *arguments.identified, *sources):
+    for source in (arguments.model, *arguments.calibration, *arguments.identified, *sources):
         if source and target and _resolved(source) == _resolved(target):
             raise KinematicsError(f"{flag} would overwrite {source}; choose another name")
 
@@ -141,27 +142,40 @@ def _resolved(path: str) -> str:
     return os.path.realpath(os.path.expanduser(path))
 
 
-def load_arm(arguments: Namespace) -> Arm:
-    """The arm that `add_model`'s options describe."""
-    from ..loaders.load import load
-    from ..model.description import unused_name
-
+def read_xacro_args(arguments: Namespace) -> dict[str, str] | None:
     xacro_args = {}
     for pair in arguments.xacro_arg:
         name, equals, value = pair.partition("=")
         if not equals:
             raise KinematicsError(f"--xacro-arg {pair!r} must have the form NAME:=VALUE")
         xacro_args[name.removesuffix(":")] = value
+    return xacro_args or None
+
+
+def load_arm(arguments: Namespace) -> Arm:
+    """The arm that `add_model`'s options describe."""
+    from ..loaders.load import load
+    from ..model.description import unused_name
+
+    link = arguments.tip
+    if arguments.calibration:
+        from ..calibration.files import carrier, load_calibration
+
+        link = link if arguments.tool else carrier(link, arguments.calibration)
     arm = load(
         arguments.model,
         arguments.base,
-        arguments.tip,
-        xacro_args=xacro_args or None,
+        link,
+        xacro_args=read_xacro_args(arguments),
         package_dirs=arguments.package_dir,
     )
     if arguments.tool:
         offset = read_pose(arguments, "--tool", arguments.tool)[0]
         arm = arm.with_frame(unused_name("tool", arm.frame_names), offset=offset, tip=True)
+    chosen = arm.tip if arguments.tool else arguments.tip
+    for path in arguments.calibration:
+        arm = load_calibration(arm, path)
+        arm = arm.replace(tip=chosen) if chosen in arm.frame_names else arm
     for path in arguments.identified:
         from ..identification.files import load_identified
 

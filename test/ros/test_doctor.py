@@ -342,6 +342,13 @@ def test_model_file_is_opened_only_when_the_user_names_it(graph, tmp_path):
     assert lab.report(model=str(path)).arm.dof == 6
 
 
+def test_a_calibrated_tip_is_no_fault(graph):
+    files = [str(Path(__file__).parents[1] / "data" / "calibration_tool_v1.yaml")]
+    lab = Lab(graph, urdf=None, model="ur5e", calibration=files, tip="tcp")
+    lab.check("model_file", "--calibration", blocks=False)
+    assert lab.report(calibration=files).arm.tip == "tcp"
+
+
 def test_the_config_moves_nothing_until_a_group_is_uncommented(graph):
     names = ["y", "1e3", 'a "b"\n  command_topic: c', *JOINTS[::-1]]
     tool = {"frames.pen.xyz": [0.0, 0.0, 1e-05], "tip": "pen"}

@@ -1,5 +1,6 @@
 """The parameters that say which arm a node works on, and the `Arm` that they give."""
 
+from ...calibration.files import carrier, load_calibration
 from ...errors import KinematicsError
 from ...identification.files import load_identified
 from ...loaders.load import load, read_model, read_table
@@ -25,6 +26,7 @@ MODEL_PARAMETERS = (
     Parameter("base", "", "The chain's first link. Empty: the evident one."),
     Parameter("tip", "", "The chain's last link, or an added frame. Empty: the evident one."),
     Parameter("gravity", EARTH, "In the root link's axes, m/s².", -100, 100, length=3),
+    Parameter("calibration", (), "Files from `robot-kinematics calibrate`, in order.", items=str),
     Parameter("identified", (), "Files from `robot-kinematics identify`, in order.", items=str),
     Parameter("frames.<name>.parent", "", "What an added frame is fixed to. Empty: the tip."),
     Parameter("frames.<name>.xyz", (0.0, 0.0, 0.0), "Its offset, m.", -1000, 1000, length=3),
@@ -79,16 +81,20 @@ def _check_fit_to_command(settings: Settings, arm: Arm) -> None:
 
 def _chain(settings: Settings) -> dict:
     """The base, and the link that is the tip or that carries an added frame which is."""
-    frames, tip = settings.family("frames"), settings["tip"]
-    while tip in frames:
-        tip = frames.pop(tip)["parent"]
-    return {"base": settings["base"] or None, "tip": tip or None}
+    parents = {name: frame["parent"] for name, frame in settings.family("frames").items()}
+    tip = carrier(settings["tip"], settings["calibration"], parents)
+    return {"base": settings["base"] or None, "tip": tip}
 
 
 def _configured(settings: Settings, arm: Arm) -> Arm:
-    waiting = settings.family("frames")
-    while waiting:
-        name = min(waiting, key=lambda name: waiting[name]["parent"] in waiting)  # parents first
+    waiting, files = settings.family("frames"), list(settings["calibration"])
+    while waiting or files:
+        # Parents first. A calibration may move a frame of these, or add the parent of one.
+        ready = [n for n, frame in waiting.items() if frame["parent"] in ("", *arm.frame_names)]
+        if files and not ready:
+            arm = load_calibration(arm, files.pop(0))
+            continue
+        name = min(ready or waiting, key=lambda name: waiting[name]["parent"] in waiting)
         frame = waiting.pop(name)
         arm = arm.with_frame(name, frame["parent"] or None, frame["xyz"], frame["rpy"])
         if set(arm.description.path_to(name)) & set(arm.body_joints):

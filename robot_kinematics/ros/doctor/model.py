@@ -41,6 +41,13 @@ def find_arm(seen: Survey, given: dict[str, Any]) -> tuple[Arm | None, list[Find
         findings.append(Finding("model_file", fault, "give it to this command as --model", False))
     elif not (values.get("model") or values.get("robot_description")):
         findings += _check_topic(seen)
+    if seen.settings.get("calibration") and "calibration" not in values:
+        fault = "the nodes read calibration files, which were not checked"
+        findings.append(Finding("model_file", fault, "give each as --calibration", False))
+        # The tip, and the parents of added frames, may be frames that only those files have.
+        values = {
+            k: v for k, v in values.items() if k in given or not k.startswith(("tip", "frames"))
+        }
     try:
         arm = _build(values, seen.urdfs[-1][1].data if seen.urdfs else None)
     except KinematicsError as error:
