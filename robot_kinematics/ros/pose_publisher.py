@@ -10,8 +10,9 @@ from std_msgs.msg import Float64, Float64MultiArray
 
 from ..arrays import Array
 from ..errors import KinematicsError
-from ..frames import reexpress_jacobian
+from ..frames import reexpress_jacobian, shift_jacobian
 from ..kinematics import forward_kinematics, jacobian
+from ..loaders.urdf import parse_urdf
 from ..singularity import manipulability
 from .core.arm_node import SILENCE, ArmNode
 from .core.base_node import Port
@@ -19,6 +20,8 @@ from .core.messages import doubles, jacobian_message, write_pose, write_twist
 from .core.parameters import Parameter
 from .core.running import run
 from .io.markers import StateMarkers
+
+_JACOBIANS = "jacobian", "frame_jacobian"  # the tip's, and the sensor's own
 
 
 class PosePublisher(ArmNode):
@@ -36,9 +39,15 @@ class PosePublisher(ArmNode):
             "std_msgs/Float64MultiArray",
             "The tip's Jacobian in the axes of each of `sensor_frames`.",
         ),
+        Port(
+            "out",
+            "~/frame_jacobian/<frame>",
+            "std_msgs/Float64MultiArray",
+            "Each of `sensor_frames`' own Jacobian: its origin's twist, in its own axes.",
+        ),
         Port("out", "~/manipulability", "std_msgs/Float64", "The singular values' product."),
         StateMarkers.PORT,
-        Port("out", "/tf_static", "tf2_msgs/TFMessage", "The added frames."),
+        Port("out", "/tf_static", "tf2_msgs/TFMessage", "The added and calibrated frames."),
     )
 
     def __init__(self, **options: Any) -> None:
@@ -48,10 +57,13 @@ class PosePublisher(ArmNode):
         self._jacobians = self.advertise(Float64MultiArray, "~/jacobian")
         self._manipulabilities = self.advertise(Float64, "~/manipulability")
         self._markers = StateMarkers(self)
-        topics = {frame: _jacobian_topic(frame) for frame in self.settings["sensor_frames"]}
+        topics = {frame: _topic_word(frame) for frame in self.settings["sensor_frames"]}
         if len(set(topics.values())) < len(topics):
             raise KinematicsError(f"two sensor_frames would share a topic: {topics}; rename one")
-        self._sensors = {f: self.advertise(Float64MultiArray, topic) for f, topic in topics.items()}
+        self._sensors = {
+            frame: [self.advertise(Float64MultiArray, f"~/{kind}/{word}") for kind in _JACOBIANS]
+            for frame, word in topics.items()
+        }
         self.start()
 
     def on_model(self) -> None:
@@ -59,9 +71,10 @@ class PosePublisher(ArmNode):
         self._pose, self._twist = PoseStamped(), TwistStamped()
         self._pose.header.frame_id = self._twist.header.frame_id = arm.base
         self._jacobian = jacobian_message(arm.dof)
-        self.tf.broadcast(arm.description.parent_joint[f] for f in self.settings.family("frames"))
+        given = parse_urdf(self.urdf).joints  # robot_state_publisher has these
+        self.tf.broadcast(j for name, j in arm.description.joints.items() if name not in given)
         q = np.zeros(arm.dof)  # compiles the kernels
-        reexpress_jacobian(jacobian(arm, q), np.eye(3))
+        reexpress_jacobian(shift_jacobian(jacobian(arm, q), np.zeros(3)), np.eye(3))
         manipulability(arm, q)
         self._markers.warm_up(arm)
 
@@ -93,22 +106,36 @@ class PosePublisher(ArmNode):
             self._manipulabilities.publish(Float64(data=float(manipulability(arm, q))))
         if self._markers.wanted():
             self._markers.show(arm, q)
-        for frame, publisher in self._sensors.items():
-            if publisher.get_subscription_count():
-                try:
-                    R_base_sensor = self.frame_pose(frame, q)[:3, :3]
-                except KinematicsError:
-                    continue  # `waiting_for` says why
-                self._send(publisher, reexpress_jacobian(jacobian(arm, q), R_base_sensor.T))
+        for frame, publishers in self._sensors.items():
+            for own, publisher in enumerate(publishers):
+                if publisher.get_subscription_count():
+                    try:
+                        T_base_sensor = self.frame_pose(frame, q)
+                    except KinematicsError:
+                        break  # `waiting_for` says why
+                    J = self._own_jacobian(frame, T_base_sensor, q) if own else jacobian(arm, q)
+                    self._send(publisher, reexpress_jacobian(J, T_base_sensor[:3, :3].T))
+
+    def _own_jacobian(self, frame: str, T_base_frame: Array, q: Array) -> Array:
+        """In the base's axes. TF, or a joint off the chain, may hold `frame` away from its link."""
+        robot = self.arm.description
+        found = (
+            None
+            if frame in robot.links
+            else self.tf.locate(frame.lstrip("/"), robot.links, robot.root)
+        )
+        link = found[0] if found else frame
+        offset = T_base_frame[:3, 3] - forward_kinematics(self.arm, q, link)[:3, 3]
+        return shift_jacobian(jacobian(self.arm, q, link), offset)
 
     def _send(self, publisher: Any, J: Array) -> None:
         self._jacobian.data = doubles(J)
         publisher.publish(self._jacobian)
 
 
-def _jacobian_topic(frame: str) -> str:
+def _topic_word(frame: str) -> str:
     word = re.sub("[^A-Za-z0-9]+", "_", frame).strip("_")
-    return f"~/jacobian/{word if word[:1].isalpha() else f'frame{word}'}"
+    return word if word[:1].isalpha() else f"frame{word}"
 
 
 def main() -> int:

@@ -1,5 +1,7 @@
+import functools
 import math
 import signal
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -23,6 +25,8 @@ from robot_kinematics.spatial import to_pose
 UR = rk.load("ur5e")
 Q = np.array([0.3, -1.1, 1.4, -0.8, 1.2, 0.5])
 QD = np.array([0.1, -0.2, 0.3, 0.1, 0.2, -0.4])
+DATA = Path(__file__).parents[1] / "data"
+CALIBRATIONS = [str(DATA / "calibration_tool_v1.yaml"), str(DATA / "calibration_v1.yaml")]
 
 
 def jacobian_of(message):
@@ -186,3 +190,42 @@ def test_processes_work_together_and_end_on_a_signal(graph, tmp_path):
     node.terminate()
     assert (arm.wait(60), node.wait(60), wrong.wait(60)) == (0, 0, 2)
     assert "unknown link 'hand'; choose one of: base_link" in (tmp_path / "log").read_text()
+
+
+@pytest.mark.parametrize("frame", ["camera", "lens"])
+def test_a_sensor_frame_has_its_own_jacobian(graph, frame):
+    """Against differences of the frame's pose, for an added frame and for one that TF holds."""
+    if frame == "lens":
+        TFMessage = pytest.importorskip("tf2_msgs.msg").TFMessage
+        edge = TransformStamped(child_frame_id="lens")
+        edge.header.frame_id, edge.transform.translation.y = "camera", 0.2
+        static = graph.node.create_publisher(TFMessage, "/tf_static", latched(1))
+        static.publish(TFMessage(transforms=[edge]))
+    camera = {"parent": "wrist_1_link", "xyz": [0.1, 0.0, 0.05], "rpy": [0.0, 1.0, 2.0]}
+    settings = {f"frames.camera.{key}": value for key, value in camera.items()}
+    graph.add(PosePublisher, model="ur5e", sensor_frames=[frame], **settings)
+    graph.drive(UR.joint_names, Q)
+    arm = UR.with_frame("camera", **camera).with_frame("lens", "camera", (0, 0.2, 0))
+    heard = graph.collect(Float64MultiArray, f"pose_publisher/frame_jacobian/{frame}")
+    here, moved = (rk.forward_kinematics(arm, q, frame) for q in (Q, Q + 1e-7 * np.eye(6)))
+    steps = np.linalg.inv(here) @ moved
+    expected = np.c_[steps[:, :3, 3], rk.vector_from_rotation(steps)].T / 1e-7
+    assert_allclose(jacobian_of(graph.next(heard)), expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("tip", ["", "tcp", "nib", "tool0"])
+def test_loads_calibrations(graph, tip):
+    nib = {"frames.nib.parent": "tcp", "frames.nib.xyz": [0.0, 0.0, 0.01]}
+    graph.add(PosePublisher, model="ur5e", calibration=CALIBRATIONS, tip=tip, **nib)
+    graph.drive(UR.joint_names, Q)
+    arm = functools.reduce(rk.load_calibration, CALIBRATIONS, UR)
+    expected = rk.forward_kinematics(arm.with_frame("nib", "tcp", (0, 0, 0.01)), Q, tip or "tcp")
+    pose = graph.next(graph.collect(PoseStamped, "pose_publisher/pose")).pose
+    assert_allclose(read_pose(pose), expected, atol=1e-12)
+
+
+def test_calibrated_frames_go_to_tf(graph):
+    TFMessage = pytest.importorskip("tf2_msgs.msg").TFMessage
+    graph.add(PosePublisher, model="ur5e", calibration=CALIBRATIONS)
+    heard, added = graph.collect(TFMessage, "/tf_static", latched(10)), {"tcp", "tracker", "target"}
+    graph.wait(lambda: any({t.child_frame_id for t in m.transforms} == added for m in heard))
