@@ -25,10 +25,12 @@ TOPICS = {
 class Rig:
     """A simulated UR5e, the controller, and an operator who repeats one message."""
 
-    def __init__(self, graph, output="position", order=ARM.joint_names, spawn=False, **settings):
+    def __init__(
+        self, graph, output="position", order=ARM.joint_names, spawn=False, driver=(), **settings
+    ):
         self.graph, self._timer = graph, None
         start = [UR_READY[ARM.joint_names.index(name)].item() for name in order]
-        self.driver = {"model": "ur5e", "rate": 100.0, "joints": list(order)}
+        self.driver = {"model": "ur5e", "rate": 100.0, "joints": list(order), **dict(driver)}
         self.arm = graph.add(SimulatedArm, initial_positions=start, **self.driver)
         settings = {"output": output, "command_topic": TOPICS[output], **settings}
         if spawn:
