@@ -8,6 +8,7 @@ import pytest
 pytest.importorskip("rclpy")
 
 from action_msgs.msg import GoalStatus, GoalStatusArray
+from action_msgs.srv import CancelGoal
 from builtin_interfaces.msg import Duration
 from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import TwistStamped
@@ -177,6 +178,20 @@ def test_a_trajectory_goal_wins_over_a_jog(graph):
     rig.wait_until_quiet()
     assert not rig.sent and rig.arm.plant.q == pytest.approx(goal)
     jog_anew(rig)
+
+
+def test_a_goal_that_a_last_jog_command_replaces_is_cancelled(graph):
+    action, cancelled = "simulated_arm/follow_joint_trajectory/_action", []
+    graph.node.create_service(
+        CancelGoal, f"{action}/cancel_goal", lambda asked, answer: cancelled.append(asked) or answer
+    )
+    goals = graph.node.create_publisher(GoalStatusArray, f"{action}/status", LATCHED)
+    rig, goal = Rig(graph, "trajectory"), GoalStatus(status=GoalStatus.STATUS_EXECUTING)
+    goal.goal_info.goal_id.uuid[0] = 7
+    rig.push(0.1 * Y)
+    rig.travel(0.01)
+    goals.publish(GoalStatusArray(status_list=[goal]))
+    assert graph.wait(lambda: cancelled)[0].goal_info.goal_id == goal.goal_info.goal_id
 
 
 def test_two_of_our_nodes_both_refuse_until_one_is_paused(graph):

@@ -12,11 +12,13 @@ from ...arrays import Array
 from ...control.gate.gate import Access
 from ...control.gate.law import Setpoint
 from ...control.gate.refusals import Refusal
+from ...control.gate.segments import Segments
 from ...errors import KinematicsError
 from ..core.arm_node import ArmNode
 from ..core.base_node import Port
 from ..core.messages import doubles
 from ..core.parameters import Parameter
+from .goals import HOLD
 from .receiver import Receiver
 
 _ARRAY = "std_msgs/Float64MultiArray"
@@ -98,23 +100,26 @@ class JointOutput:
         self._columns = np.array([names.index(name) for name in node.arm.joint_names])
         held = {} if self.kind == "velocity" else node.states.others
         self._values = np.array([held.get(name, 0.0) for name in names])
-        self._last = q
         if self.kind == "trajectory":
-            end = JointTrajectoryPoint(time_from_start=Duration(seconds=1 / self.rate).to_msg())
-            points = [JointTrajectoryPoint(), end]
+            closes_loop = self.receiver and self.receiver.closes_loop
+            self._segments = Segments(q, 1 / self.rate, smooth=bool(closes_loop))
+            times = (0.0, self._segments.duration, self._segments.duration + HOLD)
+            ends = [Duration(seconds=time).to_msg() for time in times]
+            points = [JointTrajectoryPoint(time_from_start=end) for end in ends]
             self._message = JointTrajectory(joint_names=list(names), points=points)
 
     def send(self, step: Setpoint) -> None:
-        """A trajectory controller would go to a lone point from its reading, which lags. So each
-        message starts from the last command.
-        """
         if self.kind == "trajectory":
             # A controller that does not wrap its errors needs the turn that the driver reports.
             turns = np.rint((step.q - self._node.states.q) / math.tau) * self._node.arm.continuous
-            start = self._last if np.count_nonzero(step.qd) else step.q
-            for point, q in zip(self._message.points, (start, step.q)):
-                point.positions = self._ordered(q - math.tau * np.nan_to_num(turns))
-            self._last = step.q
+            start, (first, last, hold) = (
+                self._segments.to(step, self._node.now()),
+                self._message.points,
+            )
+            first.positions = self._ordered(start - math.tau * np.nan_to_num(turns))
+            last.positions = hold.positions = self._ordered(
+                step.q - math.tau * np.nan_to_num(turns)
+            )
         else:
             self._message.data = self._ordered(step.qd if self.kind == "velocity" else step.q)
         (self.receiver or self._publisher).publish(self._message)

@@ -2,11 +2,14 @@
 
 from typing import Any
 
+from trajectory_msgs.msg import JointTrajectory
+
 from ...control.gate.gate import Access
 from ...control.gate.refusals import Refusal
-from ..core.base_node import BaseNode
+from ..core.arm_node import ArmNode
 from ..core.qos import LATCHED
 from .enquiry import Enquiry, parameters_of
+from .goals import Goals
 from .rivals import Rivals
 
 try:
@@ -16,6 +19,7 @@ except ImportError:
     manager_messages = ListControllers = None
 
 _PERIOD = 0.1  # s
+_PARAMETERS = ("joints", "interface_name", "command_interfaces", "update_rate")
 
 
 class Receiver:
@@ -25,14 +29,16 @@ class Receiver:
     From ros2_control 4.28 on, the manager reports each switch. An older one is asked in turn.
     """
 
-    def __init__(self, node: BaseNode, publisher: Any) -> None:
+    def __init__(self, node: ArmNode, publisher: Any) -> None:
         self._publisher, self.topic = publisher, publisher.topic_name
         self.controller: str = self.topic.rpartition("/")[0]
         self.rivals = Rivals(node, publisher)
+        streams = publisher.msg_type is JointTrajectory
+        self._goals = Goals(node, self.controller) if streams else None
         namespace, _, self._name = self.controller.rpartition("/")
         manager = f"{namespace}/controller_manager"
         self._parameters = [
-            *parameters_of(node, self.controller, "joints", "interface_name", "update_rate"),
+            *parameters_of(node, self.controller, *_PARAMETERS),
             *parameters_of(node, manager, "update_rate"),
         ]
         self._listeners = 0
@@ -57,9 +63,15 @@ class Receiver:
         return str(self._parameters[1].answer or "")
 
     @property
+    def closes_loop(self) -> bool:
+        """Whether it is a trajectory controller that commands efforts or velocities, by a PID."""
+        interfaces = self._parameters[2].answer
+        return isinstance(interfaces, list) and "position" not in interfaces
+
+    @property
     def rate(self) -> float:
         """How often it runs, or 0 if that is unknown."""
-        rates = (enquiry.answer for enquiry in self._parameters[2:])
+        rates = (enquiry.answer for enquiry in self._parameters[-2:])
         return next((float(rate) for rate in rates if isinstance(rate, int) and rate > 0), 0.0)
 
     @property
@@ -79,6 +91,8 @@ class Receiver:
 
     def publish(self, message: Any) -> None:
         self.rivals.note(message)
+        if self._goals:
+            self._goals.note()
         self._publisher.publish(message)
 
     def access(self) -> Access:
@@ -86,13 +100,16 @@ class Receiver:
         if active is False:
             message = f"the controller {self._name} is not active; activate it"
             return Access(Refusal("INACTIVE", self._name, message, at_once=True))
-        return Access(self.rivals.refusal(), bool(active), bool(active and self._reported))
+        refusal = (self._goals and self._goals.refusal()) or self.rivals.refusal()
+        return Access(refusal, bool(active), bool(active and self._reported))
 
     def refresh(self) -> None:
         """A controller has its parameters only once it subscribes, so ask again then."""
         listeners = self._publisher.get_subscription_count() - (self.rivals.listener is not None)
         changed, self._listeners = listeners != self._listeners, listeners
         self.rivals.refresh()
+        if self._goals:
+            self._goals.refresh()
         for enquiry in self._parameters:
             enquiry.pending |= changed and not self.joints
             enquiry.refresh(again=changed)

@@ -1,4 +1,4 @@
-"""Notices who else commands a controller: another of our nodes, any publisher, or a goal."""
+"""Notices who else commands a controller: another of our nodes, or any other publisher."""
 
 import math
 import time
@@ -7,16 +7,14 @@ from collections import deque
 from contextlib import suppress
 from typing import Any
 
-from action_msgs.msg import GoalStatus, GoalStatusArray
 from std_msgs.msg import String
 
 from ...control.gate.refusals import Refusal
 from ..core.base_node import BaseNode
-from ..core.qos import LATCHED, sensor
+from ..core.qos import sensor
 
 _CLAIM_LASTS = 1.0  # s
 _COMMAND_LASTS = 0.3  # s after a rival's message
-_RUNNING = (GoalStatus.STATUS_ACCEPTED, GoalStatus.STATUS_EXECUTING, GoalStatus.STATUS_CANCELING)
 
 
 class Rivals:
@@ -30,16 +28,11 @@ class Rivals:
         self.claiming = True  #: a paused node leaves the controller to others
         self.listener: Any = None  #: our own subscription to the commands, while others may send
         self._node, self._kind, self._topic = node, publisher.msg_type, publisher.topic_name
-        self._controller = self._topic.rpartition("/")[0]
         self._claim = String(data=f"{uuid.uuid4().hex} {node.get_fully_qualified_name()}")
         self._claims = node.advertise(String, f"{self._topic}/_claims")
         node.subscribe(String, self._claims.topic_name, self._on_claim, sensor(10))
         self._sent: deque[bytes] = deque(maxlen=256)
         self._claimant, self._claimed_at, self._commanded_at = "", -math.inf, -math.inf
-        self._goal_runs, self._goals = False, None
-        if hasattr(self._kind, "points"):
-            topic = f"{self._controller}/follow_joint_trajectory/_action/status"
-            self._goals = node.subscribe(GoalStatusArray, topic, self._on_goals, LATCHED)
 
     def refresh(self) -> None:
         node = self._node
@@ -47,17 +40,12 @@ class Rivals:
             self._claims.publish(self._claim)
         if self.listener is None and node.count_publishers(self._topic) > 1:
             self.listener = node.subscribe(self._kind, self._topic, self._on_command, sensor(10))
-        if self._goal_runs and self._goals and not node.count_publishers(self._goals.topic_name):
-            self._goal_runs = False  # Its controller has gone.
 
     def note(self, message: Any) -> None:
         self._sent.append(_content(message))
 
     def refusal(self) -> Refusal | None:
         now = time.monotonic()
-        if self._goal_runs:
-            message = f"{self._controller} runs a FollowJointTrajectory goal, which comes first"
-            return Refusal("GOAL_RUNNING", self._controller, message, at_once=True)
         commanded = now - self._commanded_at < _COMMAND_LASTS
         if now - self._claimed_at < _CLAIM_LASTS:
             message = f"another node, {self._claimant}, also commands {self._topic}; stop one"
@@ -75,9 +63,6 @@ class Rivals:
         with suppress(ValueError):
             return self._sent.remove(_content(message))
         self._commanded_at = time.monotonic()
-
-    def _on_goals(self, message: GoalStatusArray) -> None:
-        self._goal_runs = any(goal.status in _RUNNING for goal in message.status_list)
 
 
 def _content(message: Any) -> bytes:
