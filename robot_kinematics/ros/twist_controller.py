@@ -1,6 +1,5 @@
 """Jogs an arm by twists, poses or joint velocities, within its limits and clear of obstacles."""
 
-import math
 import sys
 import time
 from typing import Any
@@ -8,7 +7,6 @@ from typing import Any
 from std_srvs.srv import Trigger
 
 from ..compilation import require_compiled
-from ..control.gate import refusals
 from ..control.gate.gate import Access, Gate, Phase
 from ..control.gate.readings import Readings
 from ..control.gate.refusals import Refusal
@@ -25,8 +23,6 @@ from .io.twist_inputs import INPUT_PARAMETERS, INPUT_PORTS, TwistInputs
 from .io.twist_settings import LAW_PARAMETERS, controller_from
 from .io.twist_status import STATUS_PORTS, StatusPublisher
 
-_SHOWN = 1.0  # s for which a refusal or a fault stays in the status
-_LATE = 0.1  # the share of lost cycles at which the status says so
 _NOT_READY = Refusal("WAITING", "", "not ready", latches=False)
 
 
@@ -34,7 +30,7 @@ class TwistControllerNode(ArmNode):
     """It publishes only while it moves the arm and just after, so other programs can take turns."""
 
     NAME = "twist_controller"
-    commands = True
+    commands = remembers = True
     PARAMETERS = (
         Parameter("state_timeout", 0.2, "Brake if joint states are older, s.", 0.01, 2, live=True),
         *INPUT_PARAMETERS,
@@ -54,12 +50,11 @@ class TwistControllerNode(ArmNode):
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
-        self._session: Teleoperation | None = None
+        self.session: Teleoperation | None = None
         self._paused = False
-        self._fault: tuple[Refusal | None, float] = None, -math.inf
         self.collisions = CollisionChecking(self)
         self._output = JointOutput(self)
-        self._status = StatusPublisher(self)
+        self._status = StatusPublisher(self, self._output)
         self._inputs = TwistInputs(self, self._accept)
         self.serve(Trigger, "~/pause", lambda _, response: self._set_paused(True, response))
         self.serve(Trigger, "~/resume", lambda _, response: self._set_paused(False, response))
@@ -72,7 +67,7 @@ class TwistControllerNode(ArmNode):
         self.on_shutdown()
 
     def on_model(self) -> None:
-        self._session = None
+        self.session = None
         require_compiled()
         controller, output = controller_from(self.settings, self.arm, self._rate), self._output
         self._check_pivot()
@@ -80,7 +75,7 @@ class TwistControllerNode(ArmNode):
         self.states.readings = readings = Readings(self.arm, self.settings["state_timeout"])
         self.states.skip_repeats = True
         gate = Gate(self.arm, readings, output.kind == "velocity", output.dry_run)
-        self._session = Teleoperation(controller, gate, output.begin)
+        self.session = Teleoperation(controller, gate, output.begin)
         self.get_logger().info(
             f"{output.kind} commands go to {output.topic}; speed limits "
             f"{controller.max_velocity.round(3)}, "
@@ -88,7 +83,7 @@ class TwistControllerNode(ArmNode):
         )
 
     def on_settings(self, changes: dict[str, Any]) -> None:
-        if not self._session:  # A setting may have been why the model was refused.
+        if not self.session:  # A setting may have been why the model was refused.
             self.collisions.on_settings(changes)
             if self.urdf:
                 self._use(self.arm, self.urdf)
@@ -102,13 +97,13 @@ class TwistControllerNode(ArmNode):
         if changes.keys() & {"check_collisions", "obstacles", "collision_margin"}:
             self.on_shutdown()  # Loading may take longer than an arm can go unattended.
         self.collisions.on_settings(changes)
-        self._session.gate.watch.readings.timeout = self.settings["state_timeout"]
+        self.session.gate.watch.readings.timeout = self.settings["state_timeout"]
         if controller:
-            self._session.replace(controller)
+            self.session.replace(controller)
 
     def on_shutdown(self) -> None:
         """Brake, here and now: sim time may have stopped, and no new command may come between."""
-        session, deadline = self._session, time.monotonic() + LONGEST_STOP
+        session, deadline = self.session, time.monotonic() + LONGEST_STOP
         if session:
             session.command(None)
             for steps in session.gate.brake(session):
@@ -120,9 +115,9 @@ class TwistControllerNode(ArmNode):
 
     def waiting_for(self) -> str:
         lack = super().waiting_for()
-        if not self._session or lack:
+        if not self.session or lack:
             return lack
-        readings = self._session.gate.watch.readings
+        readings = self.session.gate.watch.readings
         if lack := self.waiting_for_states(readings.timeout):
             return lack
         if readings.placeholder:
@@ -142,21 +137,21 @@ class TwistControllerNode(ArmNode):
             raise KinematicsError(f"pivot_frame {pivot} moves with a joint that is off the chain")
 
     def _accept(self, command: Command | None) -> None:
-        if self._session and not self._paused:
-            self._session.command(command)
+        if self.session and not self._paused:
+            self.session.command(command)
 
     def _set_paused(self, paused: bool, response: Any) -> None:
-        if self._session and paused != self._paused:
-            self._session.command(None)
-        if self._session and not paused and self._session.gate.watch.readings.placeholder:
-            self._session.gate.watch.readings.clear()
+        if self.session and paused != self._paused:
+            self.session.command(None)
+        if self.session and not paused and self.session.gate.watch.readings.placeholder:
+            self.session.gate.watch.readings.clear()
         if self._output.receiver:
             self._output.receiver.rivals.claiming = not paused
         self._paused = paused
         response.success, response.message = True, "paused" if paused else "accepting commands"
 
     def _cycle(self) -> None:
-        session, now = self._session, self.now()
+        session, now = self.session, self.now()
         if not session:
             return
         try:
@@ -167,7 +162,7 @@ class TwistControllerNode(ArmNode):
         for step in steps:
             self._output.send(step)
         if session.gate.fault:
-            self._fault = session.gate.fault, now
+            self._status.fault = session.gate.fault, now
 
     def _access(self, session: Teleoperation, now: float) -> Access:
         """A move starts only if nothing is lacking, and goes on while the states are fresh."""
@@ -186,49 +181,12 @@ class TwistControllerNode(ArmNode):
         return access
 
     def _report(self) -> None:
-        session, rate = self._session, self._output.rate
+        session, rate = self.session, self._output.rate
         if session and rate != self._rate and session.gate.phase is not Phase.MOVING:
             self._rate, self._timer.timer_period_ns = rate, round(1e9 / rate)
             session.replace(controller_from(self.settings, self.arm, rate))
             self.get_logger().info(f"sending {rate:g} commands a second")
-        self._status.say(*self._describe())
-
-    def _describe(self) -> tuple[str, str, str]:
-        """The status, its cause and a sentence."""
-        session, now = self._session, self.now()
-        if session and session.gate.refusal is refusals.TWO_SOURCES:
-            sources = self.state_publishers()
-            return "CONFLICT", "", f"{refusals.TWO_SOURCES.message}; stop the false one: {sources}"
-        if (lack := self.waiting_for()) or not session:
-            return "WAITING", "", f"waiting for {lack:.2000}"
-        if self._paused:
-            return "PAUSED", "", "paused; call the service resume"
-        gate, commanded = session.gate, session.commanded(now)
-        if (refusal := gate.refusal) and (commanded or refusal.latches):
-            return refusal[:3]
-        fault, when = self._fault
-        if fault and (gate.fault or (not commanded and 0 <= now - when < _SHOWN)):
-            return fault.status, fault.cause, f"{fault.message}; end the command, and give it anew"
-        refused, when = self._inputs.refusal
-        if refused and not commanded and 0 <= now - when < _SHOWN:
-            return "REFUSED", "", f"refused: {refused}"
-        if gate.phase is Phase.STALLED or gate.probing:
-            return "STARTING", "", "waiting to see that the arm follows its commands"
-        return self._describe_motion(session, commanded)
-
-    def _describe_motion(self, session: Teleoperation, commanded: bool) -> tuple[str, str, str]:
-        step, lost, output = session.last, session.gate.lost, self._output
-        if not (step and (commanded or step.qd.any())):
-            return "IDLE", "", "at rest, with no command"
-        message = step.message if commanded else "braking"
-        if output.dry_run:
-            sent = step.qd if output.kind == "velocity" else step.q
-            shown = ", ".join(f"{n} {x:.4f}" for n, x in zip(self.arm.joint_names, sent))
-            return "DRY_RUN", step.cause, f"{message}; with a command_topic it would send {shown}"
-        if lost > _LATE and step.status.name in ("OK", "TOOL_SPEED_LIMIT"):
-            advice = f"this machine cannot send {self._rate:g} commands a second; lower rate"
-            return "LATE", "", f"slowed by {lost:.0%}, as {advice}"
-        return step.status.name, step.cause, message
+        self._status.report(session, self._paused, self._inputs.refusal)
 
 
 def main() -> int:

@@ -141,7 +141,7 @@ def test_a_controller_that_is_activated_in_mid_jog_gets_no_jump(graph, output, m
         rig.arm.controllers.switch("none")
     count = len(rig.sent)
     graph.wait(
-        lambda: len(rig.sent) > count + 10 or (not rig.node._session.gate.sending and rig.sent)
+        lambda: len(rig.sent) > count + 10 or (not rig.node.session.gate.sending and rig.sent)
     )
     rig.arm.controllers.switch(output)
     jog_anew(rig)
@@ -241,7 +241,7 @@ def test_streamed_trajectories_never_step_back_on_a_servo_that_lags(graph):
 def test_positions_are_sent_at_the_controllers_rate(graph, output, rate):
     rig = Rig(graph, output, driver={"rate": 125.0})
     jog_anew(rig)
-    assert rig.node._session.controller.period == 1 / rate
+    assert rig.node.session.controller.period == 1 / rate
 
 
 def test_a_loop_that_cannot_keep_its_rate_says_so(graph):

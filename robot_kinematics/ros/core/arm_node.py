@@ -4,6 +4,7 @@ import time
 from collections.abc import Container
 from typing import Any, ClassVar
 
+import numpy as np
 from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 
@@ -11,6 +12,7 @@ from ...arrays import Array
 from ...errors import KinematicsError, unknown_name
 from ...kinematics import forward_kinematics
 from ...model import Arm
+from ...model.group import members_of
 from .base_node import BaseNode, Port
 from .joint_states import JointStates
 from .model_source import MODEL_PARAMETERS, arm_from_parameters, arm_from_text
@@ -124,6 +126,7 @@ class ArmNode(ModelNode):
     )
 
     states: JointStates
+    remembers = False  #: whether it keeps a history of joint states, for `frame_pose_at`
     _current: Arm
     _current_of: Arm
     _rebuilt: float
@@ -210,10 +213,8 @@ class ArmNode(ModelNode):
         others = self.states.others if others is None else others
         arm, robot = self.arm, self.arm.description
         if frame not in robot.links:
-            found = self.tf.locate(frame.lstrip("/"), robot.links, robot.root)
-            if found is None:
-                raise unknown_name("frame (in neither the model nor TF)", frame, arm.frame_names)
-            return self.frame_pose(found[0], q, others) @ found[1]
+            link, T_link_frame = self._locate(frame)
+            return self.frame_pose(link, q, others) @ T_link_frame
         movers = self.movers(frame)
         if q is None:
             if not movers.isdisjoint(arm.joint_names) and self.state_age() > SILENCE:
@@ -226,6 +227,22 @@ class ArmNode(ModelNode):
             raise KinematicsError(f"frame {frame!r} moves with {name}, which has no joint state")
         return robot.pose(frame, arm.base, {**others, **dict(zip(arm.joint_names, q))})
 
+    def frame_pose_at(self, frame: str, stamp: float) -> Array:
+        """`frame_pose` as it was at a message's `stamp`, in seconds. 0 means now."""
+        if frame not in self.arm.description.links:
+            link, T_link_frame = self._locate(frame, stamp)
+            return self.frame_pose_at(link, stamp) @ T_link_frame
+        T = self.frame_pose(frame)  # It raises if a joint is unheard.
+        if not (stamp and self.remembers and self.movers(frame)):
+            return T
+        then = {name: self.states.position_at(name, stamp) for name in self.movers(frame)}
+        q = np.array([then.pop(name, 0.0) for name in self.arm.joint_names])
+        return self.frame_pose(frame, q, then)
+
+    def ros_time(self) -> float:
+        """Seconds on the clock of stamps."""
+        return self.get_clock().now().nanoseconds * 1e-9
+
     def movers(self, link: str) -> set[str]:
         """The independent joints, on the chain or off it, between the base and `link`."""
         if link not in self._movers:
@@ -234,12 +251,21 @@ class ArmNode(ModelNode):
             self._movers[link] = {robot.drivers[j.name].joint for j in between if j.moves}
         return self._movers[link]
 
+    def _locate(self, frame: str, stamp: float = 0.0) -> tuple[str, Array]:
+        robot = self.arm.description
+        found = self.tf.locate(frame.lstrip("/"), robot.links, robot.root, stamp)
+        if found is None:
+            raise unknown_name("frame (in neither the model nor TF)", frame, self.arm.frame_names)
+        return found
+
     def _adopt(self) -> None:
         self.states = JointStates(self.arm)
+        self.states.clock = self.ros_time if self.remembers else None
         self._current = self._current_of = self.arm
         self._rebuilt = 0.0
         robot = self.arm.description
-        drivers = [robot.drivers[j.name] for j in robot.path_to(self.arm.base) if j.moves]
+        mounts = [joint for arm in members_of(self.arm) for joint in robot.path_to(arm.base)]
+        drivers = [robot.drivers[joint.name] for joint in mounts if joint.moves]
         self._under_base = sorted({driver.joint for driver in drivers if driver.multiplier})
         self._movers: dict[str, set[str]] = {}
         self._zero = self.arm.lower.clip(0, 0)

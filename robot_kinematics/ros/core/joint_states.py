@@ -1,7 +1,7 @@
 """Merges JointState messages into the state of one arm. It needs no ROS."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from ...control.gate.readings import Readings, Trust
 from ...control.gate.velocities import Velocities
 from ...errors import KinematicsError
 from ...model import Arm
+from .history import History, seconds
 
 MAX_NAMES = 2000
 
@@ -30,6 +31,8 @@ class JointStates:
         self._velocities = Velocities(arm)
         self.skip_repeats = False  #: whether a reading that is sent again counts as silence
         self.readings: Readings | None = None  #: if set, what it finds false is not taken in
+        #: If set, a history is kept. It gives the stamp of a message that has none.
+        self.clock: Callable[[], float] | None = None
         self.clear()
 
     def clear(self) -> None:
@@ -39,6 +42,7 @@ class JointStates:
         self._arrival = [-math.inf] * dof
         self._stamp = [math.nan] * dof
         self._velocities.clear()
+        self._histories: dict[str, History[float]] = {}
         self.others: dict[str, float] = {}
         self.others_heard: dict[str, float] = {}  #: when each of `others` last was
         self.stamp: Any = None  #: of the latest message about the chain; None if it had none
@@ -80,25 +84,39 @@ class JointStates:
                     self.others[name], self.others_heard[name] = position, now
         if new:
             self._take(message, rows, now)
+        if self.clock:
+            self._remember(names, positions, seconds(message.header.stamp) or self.clock())
         return new
+
+    def position_at(self, joint: str, stamp: float) -> float:
+        """Of a joint that has been heard, between the two readings around `stamp`."""
+        before, after, share = self._histories[joint].around(stamp)
+        slides = self._arm.description.joints[joint].kind == "prismatic"
+        return before + share * math.remainder(after - before, math.inf if slides else math.tau)
+
+    def _remember(self, names: Sequence[str], positions: Sequence[float], stamp: float) -> None:
+        for name, position in zip(names, positions):
+            if (name in self._index or name in self._off_chain) and abs(position) < LARGEST:
+                if name not in self._histories:
+                    self._histories[name] = History(name)
+                self._histories[name].add(stamp, position)
 
     def _believes(self, message: Any, rows: list[tuple[int, int]], now: float) -> bool:
         """The readings get a state only while all its parts are fresh."""
         if self.readings is None:
             return True
-        q, arrivals, stamp = self.q, self._arrival.copy(), message.header.stamp
+        q, arrivals = self.q, self._arrival.copy()
         for k, i in rows:
             q[i], arrivals[i] = message.position[k], now
         if now - min(arrivals) > self.readings.timeout:
             return True
-        return self.readings.take(q, now, stamp=stamp.sec + 1e-9 * stamp.nanosec) is not Trust.FALSE
+        return self.readings.take(q, now, stamp=seconds(message.header.stamp)) is not Trust.FALSE
 
     def _repeats(self, message: Any, rows: list[tuple[int, int]]) -> bool:
         """Whether it has the stamp and positions of the last reading, as from a frozen driver."""
-        stamp, positions = message.header.stamp, message.position
-        seconds = stamp.sec + 1e-9 * stamp.nanosec
-        self.frozen = bool(seconds) and all(
-            seconds == self._stamp[i] and positions[k] == self._position[i] for k, i in rows
+        stamp, positions = seconds(message.header.stamp), message.position
+        self.frozen = bool(stamp) and all(
+            stamp == self._stamp[i] and positions[k] == self._position[i] for k, i in rows
         )
         return self.frozen
 
@@ -107,13 +125,12 @@ class JointStates:
         unknown = [math.nan] * count
         velocities = message.velocity if len(message.velocity) == count else unknown
         efforts = message.effort if len(message.effort) == count else unknown
-        stamp = message.header.stamp
-        seconds = stamp.sec + 1e-9 * stamp.nanosec
-        self.stamp = stamp if seconds else None
-        seconds = seconds or now
+        stamp = seconds(message.header.stamp)
+        self.stamp = message.header.stamp if stamp else None
+        stamp = stamp or now
         for k, i in rows:
-            self._velocities.take(i, positions[k], velocities[k], seconds)
-            self._stamp[i], self._arrival[i] = seconds, now
+            self._velocities.take(i, positions[k], velocities[k], stamp)
+            self._stamp[i], self._arrival[i] = stamp, now
             self._position[i] = positions[k]
             self._effort[i] = efforts[k]
         self.complete = self.complete or not self.missing()

@@ -14,6 +14,7 @@ from ...control.twist.teleoperation import Command
 from ...errors import KinematicsError, unknown_name
 from ..core.arm_node import ArmNode
 from ..core.base_node import Port
+from ..core.history import seconds
 from ..core.messages import read_pose, read_twist
 from ..core.parameters import Parameter
 from .markers import TwistMarkers
@@ -101,9 +102,9 @@ class TwistInputs:
         return (twist.reshape(2, 3) @ self._node.frame_pose(frame)[:3, :3].T).ravel()
 
     def _pose(self, message: PoseStamped) -> Command:
-        node, T = self._node, read_pose(message.pose)
+        node, T, stamp = self._node, read_pose(message.pose), seconds(message.header.stamp)
         if frame := message.header.frame_id.lstrip("/"):
-            T = checked("the pose", node.frame_pose(frame) @ T, (4, 4))
+            T = checked("the pose", node.frame_pose_at(frame, stamp) @ T, (4, 4))
         return Command(lambda c, q: c.step_to_pose(q, T), node.now(), node.settings["pose_timeout"])
 
     def _jog(self, names: Sequence[str], velocities: Sequence[float]) -> Command | None:
