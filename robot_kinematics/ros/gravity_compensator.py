@@ -83,6 +83,7 @@ class GravityCompensator(ArmNode):
         self._wrenches = self.advertise(WrenchStamped, "~/external_wrench")
         self._hidden = self.advertise(Float64MultiArray, "~/hidden_wrenches")
         self.output = TorqueOutput(self) if self.settings["effort_topic"] else None
+        self.commands = self.output is not None
         self._from_file = not self.settings["payload.mass"]
         self._refusal = self._no_wrench = ""
         self._time = 0.0
@@ -119,9 +120,6 @@ class GravityCompensator(ArmNode):
         self._ramp, self._check = Ramp(arm.dof), EffortCheck()
         self._message, self._wrench = JointState(name=arm.joint_names), WrenchStamped()
         self._wrench.header.frame_id = arm.tip
-        robot = arm.description
-        mounts = [robot.drivers[j.name] for j in robot.path_to(arm.base) if j.moves]
-        self._mounts = {driver.joint for driver in mounts if driver.multiplier}
         if not self.output:
             for fault in implausibilities(arm):
                 self.get_logger().warning(fault)
@@ -141,15 +139,14 @@ class GravityCompensator(ArmNode):
             self.output.start(self._bare, self._loaded)
 
     def waiting_for(self) -> str:
-        if lack := super().waiting_for():
+        if lack := super().waiting_for() or self.waiting_for_mounts():
             return lack
-        if unheard := self._mounts.difference(self.states.others):
-            return f"positions of {', '.join(sorted(unheard))}, on which the arm stands"
         return self._refusal or (self.output.problem() if self.output else "") or self._no_wrench
 
     def on_state(self) -> None:
         age = self.state_age()
-        if age > SILENCE or not self._mounts.issubset(self.states.others):
+        engaged = self.output is not None and self.output.engaged  # It must then go on.
+        if age > SILENCE or (not engaged and self.waiting_for_mounts()):
             return
         if (arm := self.current_arm()) is not self._bare:
             self._use_payload(arm, blend=False)
@@ -173,7 +170,7 @@ class GravityCompensator(ArmNode):
         if (qd := self.states.qd) is None:
             return
         try:
-            output.step(q, qd, None if output.engaged else self._efforts())
+            output.step(q, qd, self._efforts() if output.starting else None)
         except KinematicsError as error:
             self._refusal = "" if output.engaged else f"a load that it can hold: {error}"
             raise

@@ -12,10 +12,11 @@ from numpy.typing import ArrayLike
 from ...arrays import Array, checked, not_negative, positive
 from ...errors import KinematicsError, unknown_name
 from ...model import Arm
+from ..gate.readings import Readings, Trust
+from ..gate.velocities import Velocities
 from .gains import TorqueGains
 from .law import TorqueLaw
 from .limits import TaskLimits, TorqueLimits, check_commandable
-from .motion import Motion
 from .phase import TRANSITIONS, Event, Phase
 from .servo import Servo
 from .status import TorqueCommand, TorqueStatus
@@ -25,6 +26,10 @@ from .waypoints import check_limits, trajectory_from
 MODES = ("gravity", "pd", "feedforward")
 
 _DOUBTS = 2  # false readings in a row that are passed over
+_AGREEMENT = 0.05  # s for which new readings must agree; an arm on torques cannot wait long
+_GAP, _STALL = 0.1, 0.5  # s without a reading that start a new track, if blind and if not
+_SPURT = 0.5  # rad/s or m/s that a joint may gain across a false reading
+_FASTEST = 20.0  # rad/s, or arm lengths a second, that a joint may move beyond its reported speed
 
 
 class TorqueController:
@@ -61,7 +66,9 @@ class TorqueController:
         self._servo = Servo(
             law, positive("max_error", max_error), positive("max_guiding_speed", max_guiding_speed)
         )
-        self._motion = Motion(arm)
+        self.readings = Readings(arm, _STALL, _AGREEMENT, _FASTEST)  #: tells true ones from false
+        self._velocities, self._reported = Velocities(arm), False
+        self._now = self._measured = 0.0  # the sum of every dt, and that at the last reading used
         self._supervisor = Supervisor(law, self._servo)
         self.active = True  #: set it to False while the torques are known not to be applied
         self.last: TorqueCommand | None = None  #: the latest command
@@ -83,31 +90,26 @@ class TorqueController:
 
         The first call ramps from the measured `effort` if there is one, else from zero.
         """
-        shape, motion, servo, law = (self.arm.dof,), self._motion, self._servo, self._law
-        q, qd = checked("q", q, shape), checked("qd", qd, shape)
-        if self.last is None:
-            law.engage(q, effort)
-            motion.q = q.copy()
-        dt = self._advance(dt)
-        elapsed = max(motion.age, self.gains.period)
-        if not motion.take(q, qd, self.gains.period):
-            if self.last and self._supervisor.phase is not Phase.BLIND and motion.doubts <= _DOUBTS:
-                return self.last._replace(tau=self.last.tau.copy())
-            return self._command(*self._supervisor.blind(motion.age), dt)
+        shape, readings, supervisor = (self.arm.dof,), self.readings, self._supervisor
+        q, qd, dt = checked("q", q, shape), checked("qd", qd, shape), self._advance(dt)
+        blind, period = supervisor.phase is Phase.BLIND, self.gains.period
+        readings.timeout = max(_GAP if blind else _STALL, 4 * period)
+        if readings.doubts or readings.placeholder:  # `qd` may be a difference from a false one.
+            qd = np.where(np.abs(qd) > np.abs(self._servo.qd) + _SPURT, self._servo.qd, qd)
+        trust = readings.take(q, self._now, qd)
+        if trust is Trust.FALSE and self.last and not blind and readings.doubts <= _DOUBTS:
+            return self.last._replace(tau=self.last.tau.copy())
+        starting = supervisor.phase is Phase.STARTING
+        if trust is Trust.FALSE or (trust is Trust.UNCONFIRMED and not starting):
+            return self._command(*supervisor.blind(self._now - self._measured), dt)
         self.gains.observe(dt)
-        q, qd, before = motion.q, motion.qd, servo.qd
-        servo.measure(q, qd, elapsed)
-        if self._supervisor.on(Event.READING) or (
-            self.active and self._supervisor.on(Event.ACTIVATED)
-        ):
-            servo.brake(q, qd)
-        elif law.payloads.in_question and self.active:
-            law.payloads.observe(q, qd, (qd - before) / elapsed)
-            self._supervisor.check_payload()
-        if not self.active and self._supervisor.on(Event.DEACTIVATED):
-            law.ramp.finish()
-            servo.forget_load()
-        rest = self._supervisor.feedback(dt)
+        q, qd = readings.q, self._velocity(q, qd)
+        if starting and (readings.count == 1 or readings.placeholder or not self.last):
+            self._law.engage(q, effort, first=not self.last, believed=not readings.placeholder)
+            self._servo.brake(q, qd)
+        elapsed, self._measured = max(self._now - self._measured, period), self._now
+        supervisor.observe(q, qd, elapsed, trust is Trust.TRUSTED, self.active)
+        rest = supervisor.feedback(dt)
         # The weight is that of where the arm will be while it acts. A late one would rock it.
         return self._command(q + self.gains.period * qd, rest, dt)
 
@@ -120,7 +122,7 @@ class TorqueController:
         if self.last is None:
             raise KinematicsError("no joint state has come yet, so there is no torque to send")
         dt = self._advance(dt)
-        return self._command(*self._supervisor.blind(self._motion.age), dt)
+        return self._command(*self._supervisor.blind(self._now - self._measured), dt)
 
     def set_mode(self, mode: str) -> None:
         """Brake and hold. In "gravity" mode the arm is then let go, once it rests in balance."""
@@ -135,6 +137,11 @@ class TorqueController:
         self._supervisor.brake(planned=self._supervisor.phase in MOVING)
         self._servo.static.reset()
         self._supervisor.outcome = TorqueStatus.HOLDING
+
+    def abort(self) -> None:
+        """If a trajectory runs, brake from the arm's own motion, and report ABORTED."""
+        if self._supervisor.phase in MOVING:
+            self._supervisor.brake()
 
     def follow(
         self,
@@ -233,10 +240,23 @@ class TorqueController:
     def _advance(self, dt: float | None) -> float:
         dt = self.period if dt is None else 0.0 if dt == 0 else positive("dt", dt)
         self._servo.reference.time += dt
-        self._motion.age += dt
+        self._now += dt
         self._supervisor.stop_in -= dt
         self._law.ramp.advance(dt)
         return dt
+
+    def _velocity(self, q: Array, qd: Array) -> Array:
+        """`qd`, or differences if it is zero while `q` changes."""
+        if self.readings.count == 1:
+            self._velocities.clear()
+            self._reported = False
+        before, self._reported = self._reported, bool(np.count_nonzero(qd))
+        if before and self._reported:
+            return qd.copy()
+        for joint, (position, velocity) in enumerate(zip(q.tolist(), qd.tolist())):
+            self._velocities.take(joint, position, velocity, self._now)
+        found = self._velocities.qd
+        return qd.copy() if found is None else found
 
     def _command(self, q: Array, rest: Array, dt: float) -> TorqueCommand:
         servo, (tau, rest) = self._servo, self._law.command(q, rest, dt)

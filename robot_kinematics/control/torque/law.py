@@ -47,16 +47,17 @@ class TorqueLaw:
         inverse_dynamics(arm, q, q, q), inverse_dynamics(arm, q[None], q, q)  # These compile.
         mass_matrix(arm, q), gravity_torques(arm, q), friction and friction_torques(arm, q)
 
-    def engage(self, q: Array, effort: ArrayLike | None) -> None:
-        """Start to ramp from the measured `effort`, or from zero."""
-        check_weight(self.payloads.believed, q)
+    def engage(self, q: Array, effort: ArrayLike | None, first: bool, believed: bool) -> None:
+        """Start to ramp from the measured `effort`, or from zero. `q` may not be `believed`."""
+        if believed:
+            check_weight(self.payloads.believed, q)
         goal, start = self._sent_weight(q), self._zero
         if effort is not None:  # It may be a current, or have the wrong sign, hence the clip.
             applied = checked("effort", effort, (self.arm.dof,)) - self._firmware(q)
             start = np.clip(applied, np.minimum(goal, 0), np.maximum(goal, 0))
         self.ramp.finish()
         self.ramp.add(start - goal, self._ramp_time)
-        self.limits.last, self._lighter = start, self.arm
+        self.limits.last, self._lighter = start if first else self.limits.last, self.arm
 
     def blend(self, arm: Arm, loaded: Arm, q: Array, error: Array, bias: Array) -> None:
         """Change the model, and drop `bias`, with no step in the torque at `q` and `error`."""

@@ -13,7 +13,7 @@ import numpy as np
 
 from ...arrays import Array
 from ...dynamics import mass_matrix
-from ...joint_space import joint_units
+from ...joint_space import joint_difference, joint_units
 from ...kinematics import frame_twist
 from ...model import Arm
 from ...trajectories.trajectory import Trajectory
@@ -24,7 +24,6 @@ from .limits import TaskLimits, exceeds
 from .reference import Reference
 from .release import ReleaseGuard
 from .static_load import TOLERANCE, StaticLoad
-from .waypoints import joint_difference
 
 _GUIDING_SHARE = 0.1
 _LOOKAHEAD = 0.2  # s; a guided joint that is this near a limit meets more damping
@@ -42,7 +41,7 @@ class Servo:
         self.static, self.integral = StaticLoad(), FrictionIntegral(self.units)
         self.release = ReleaseGuard(self.units, self._zero)
         self.impulse: BrakingImpulse | None = None
-        self.q = self.qd = self._zero  #: the latest trusted reading
+        self.q = self.qd = self.qd_before = self._zero  #: the latest trusted reading
         self.speed = self._zero  #: `qd`, smoothed
         self.error = self.bias = self._zero
         self.load = self._zero  #: torques found to bear a load that the model lacks
@@ -58,7 +57,7 @@ class Servo:
         self._widen()
 
     def measure(self, q: Array, qd: Array, dt: float) -> None:
-        self.q, self.qd = q, qd
+        self.q, self.qd, self.qd_before = q, qd, self.qd
         self.speed = self.speed + min(dt / _SMOOTHING, 1.0) * (qd - self.speed)
 
     def brake(self, q: Array, qd: Array, coasted: float = 0.0) -> None:

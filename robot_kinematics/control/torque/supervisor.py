@@ -44,6 +44,22 @@ class Supervisor:
         if self.on(Event.BRAKE):
             servo.brake(*(servo.reference.now()[:2] if planned else (servo.q, servo.qd)))
 
+    def observe(self, q: Array, qd: Array, elapsed: float, trusted: bool, active: bool) -> None:
+        """Take a reading, `elapsed` seconds after the last, and whether torques are applied."""
+        servo, law = self._servo, self._law
+        servo.measure(q, qd, elapsed)
+        if self.phase is Phase.STARTING:
+            if trusted:
+                self.on(Event.READING)
+        elif self.on(Event.READING) or (active and self.on(Event.ACTIVATED)):
+            servo.brake(q, qd)
+        elif active and law.payloads.in_question:
+            law.payloads.observe(q, qd, (qd - servo.qd_before) / elapsed)
+            self._check_payload()
+        if not active and self.on(Event.DEACTIVATED):
+            law.ramp.finish()
+            servo.forget_load()
+
     def feedback(self, dt: float) -> Array:
         """The torques beyond the weight, for the latest reading."""
         servo = self._servo
@@ -52,7 +68,7 @@ class Supervisor:
         if self.phase is Phase.STOPPED:
             servo.brake(servo.q, 0 * servo.q)  # for a gap in the readings
             return servo.load
-        if self.phase in (Phase.STARTING, Phase.INACTIVE):
+        if self.phase is Phase.INACTIVE:
             return servo.damp()
         if self.phase is Phase.GUIDING:
             return self._guide(dt)
@@ -62,7 +78,10 @@ class Supervisor:
         """Where the arm should be, `age` seconds after the last reading, and the torques."""
         servo, law, phase = self._servo, self._law, self.phase
         if self.on(Event.LOST):
-            state = servo.reference.now()[:2] if phase in MOVING else (servo.q, servo.qd)
+            speed = np.median(
+                [servo.qd, servo.qd_before, 0 * servo.qd], axis=0
+            )  # One may be false.
+            state = servo.reference.now()[:2] if phase in MOVING else (servo.q, speed)
             servo.brake(*state, coasted=0.0 if phase in MOVING else min(age, 0.2))
         if phase is Phase.RAMPING:
             law.ramp.finish()  # A fall would not be seen.
@@ -71,7 +90,15 @@ class Supervisor:
         servo.impulse, (q, qd, qdd) = None, servo.reference.now()
         return q + law.gains.period * qd, law.feedforward(q, qd, qdd, False) + servo.load
 
-    def check_payload(self) -> None:
+    def report(self) -> TorqueStatus:
+        """The phase, or for a held arm, how it is held."""
+        if self.phase is Phase.HOLDING:
+            self.status = self._holding()
+        else:
+            self.status = _STATUSES[self.phase]
+        return self.status
+
+    def _check_payload(self) -> None:
         """Only an arm that runs off puts its payload in doubt: friction and noise must not."""
         servo, payloads, ramp = self._servo, self._law.payloads, self._law.ramp
         if self.phase is Phase.GUIDING:
@@ -91,14 +118,6 @@ class Supervisor:
             return
         ramp.finish()  # The blend may still carry a payload that has gone.
         servo.impulse = BrakingImpulse(len(slip))
-
-    def report(self) -> TorqueStatus:
-        """The phase, or for a held arm, how it is held."""
-        if self.phase is Phase.HOLDING:
-            self.status = self._holding()
-        else:
-            self.status = _STATUSES[self.phase]
-        return self.status
 
     def _guide(self, dt: float) -> Array:
         servo = self._servo
@@ -130,7 +149,7 @@ class Supervisor:
 
     def _hold(self, dt: float) -> Array:
         servo, ramp = self._servo, self._law.ramp
-        ramping = self.phase is Phase.RAMPING
+        ramping = self.phase in (Phase.STARTING, Phase.RAMPING)
         if ramping and servo.qd @ ramp.offset > _DRIFTING * (np.abs(ramp.offset) @ servo.units):
             ramp.finish()  # It falls: nothing else carries the weight that the ramp does not.
         if not servo.reference.ended:

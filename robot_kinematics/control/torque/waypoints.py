@@ -11,11 +11,12 @@ from numpy.typing import ArrayLike
 from ...arrays import Array, as_floats, checked
 from ...dynamics import inverse_dynamics
 from ...errors import KinematicsError
+from ...joint_space import joint_difference
 from ...kinematics import frame_twist
 from ...model import Arm
 from ...motion_limits import range_within
 from ...trajectories.trajectory import MAX_POINTS, State, Trajectory
-from .limits import TaskLimits, exceeds
+from .limits import TaskLimits
 
 _START_TOLERANCE = 0.02  # rad or m between the arm and a point that is due at once
 _START_SPEED_TOLERANCE = 0.2  # rad/s or m/s
@@ -82,14 +83,6 @@ def check_limits(arm: Arm, limits: TaskLimits, trajectory: Trajectory, since: fl
                 f"at {times[row]:.3g} s the trajectory takes {who} beyond its {what}, "
                 f"{limit[k]:.3g}; slow it down"
             )
-
-
-def joint_difference(arm: Arm, a: Array, b: Array) -> Array:
-    """a - b, the short way round for continuous joints, which some drivers wrap."""
-    difference = a - b
-    if exceeds(difference, np.pi):
-        difference -= arm.continuous * 2 * np.pi * np.rint(difference / (2 * np.pi))
-    return difference
 
 
 def _monotonic_velocities(times: Array, q: Array, first: Array) -> Array:

@@ -19,14 +19,14 @@ from ..core.limits import LIMIT_NAMES, LIMIT_PARAMETERS, limited_arm
 from ..core.messages import doubles
 from ..core.parameters import Parameter
 from ..core.qos import LATCHED
-from .controller_joints import ControllerJoints
+from .receiver import Receiver
 from .trajectories import joint_columns, read_trajectory
 
 _WATCH_PERIOD = 0.01  # s
 _SLOWEST = 0.035  # s between states, assumed until that is measured
 _LATE = 0.5  # s by which a trajectory's stamp may have passed
 _FAREWELLS = 20  # how often the last torque is sent, in case one message is lost
-_DISCOVERY = 1.0  # s after a subscriber is seen in which its parameters may yet be found
+_DISCOVERY = 1.0  # s after a subscriber is seen in which its parameters or a rival may be found
 _ALARMS = (
     TorqueStatus.OFF_TARGET,
     TorqueStatus.ABORTED,
@@ -63,7 +63,12 @@ class TorqueOutput:
     )
     PORTS = (
         Port("out", "<effort_topic>", "std_msgs/Float64MultiArray", "Only if that is set."),
-        Port("out", "~/status", "std_msgs/String", "With it: a `TorqueStatus` name, on a change."),
+        Port(
+            "out",
+            "~/status",
+            "std_msgs/String",
+            "With it: `WAITING`, `CONFLICT` or a `TorqueStatus` name, on a change.",
+        ),
         Port(
             "in",
             "~/joint_trajectory",
@@ -83,8 +88,8 @@ class TorqueOutput:
             raise KinematicsError(
                 "effort_topic needs effort_joints: copy the `joints` list of that controller"
             )
-        self._commands = node.advertise(Float64MultiArray, self._settings["effort_topic"])
-        self._receiver = ControllerJoints(node, self._commands)
+        commands = node.advertise(Float64MultiArray, self._settings["effort_topic"])
+        self._receiver = Receiver(node, commands)
         self._statuses = node.advertise(String, "~/status", LATCHED)
         node.subscribe(JointTrajectory, "~/joint_trajectory", self._on_trajectory)
         node.every(_WATCH_PERIOD, self._watch, wall=True)
@@ -93,7 +98,7 @@ class TorqueOutput:
         self._heard_since: float | None = None
         self._message = Float64MultiArray()
         self._order: list[int] = []
-        self._status: TorqueStatus | None = None
+        self._status = self._contested = ""
         self._sent = self._stepped = 0.0  # when anything was sent, and when for a fresh state
         self._overdue = False
         self._warned: dict[str, float] = {}
@@ -104,20 +109,24 @@ class TorqueOutput:
     def engaged(self) -> bool:
         return self.controller is not None and self.controller.last is not None
 
+    @property
+    def starting(self) -> bool:
+        """Whether a ramp may yet have to begin, from the measured efforts."""
+        return self._status in ("", "WAITING", "CONFLICT", "RAMPING")
+
     def problem(self) -> str:
         """What commanding waits for, or nothing."""
         if self.engaged or self._unfit:
             return self._unfit
-        topic, now = self._commands.topic_name, time.monotonic()
-        receiver = self._receiver
-        pending = receiver.pending()
-        if not self._commands.get_subscription_count():
+        receiver, now = self._receiver, time.monotonic()
+        if not receiver.heard:
             self._heard_since = None
-            return f"a subscriber to {topic}; load the effort controller, and leave it inactive"
+            return f"a subscriber to {receiver.topic}; load the effort controller, inactive"
         self._heard_since = self._heard_since or now
-        known = receiver.answered and receiver.names
-        if pending or (not known and now - self._heard_since < _DISCOVERY):
-            return f"the joints parameter of the controller behind {topic}"
+        if rival := receiver.rivals.refusal():
+            return f"{receiver.topic} to be free: {rival.message}"
+        if receiver.pending or now - self._heard_since < _DISCOVERY:
+            return f"the controller behind {receiver.topic}, and any rival, to be discovered"
         return self._mismatch()
 
     def check(self, arm: Arm) -> None:
@@ -173,8 +182,13 @@ class TorqueOutput:
         controller, now = self.controller, self._node.now()
         if not controller or (not self.engaged and (self._farewells is not None or self.problem())):
             return
-        dt = max(now - self._sent, 0.0) if self.engaged else 0.0
-        self._send(controller.step(q, qd, dt, effort), now)
+        dt = max(now - self._sent, 0.0) if self._sent else 0.0
+        engaged, controller.active = self.engaged, self._receiver.active is not False
+        command = controller.step(q, qd, dt, effort)
+        if controller.readings.placeholder and not engaged:
+            controller.last, self._sent = None, now  # It is not sent.
+            return
+        self._send(command, now)
         self._stepped, self._overdue = now, False
         if self._trajectory:
             points, self._trajectory = self._trajectory, None
@@ -202,7 +216,7 @@ class TorqueOutput:
         return arm.with_rotor_inertia(rotors) if rotors else arm
 
     def _mismatch(self) -> str:
-        topic, theirs = self._commands.topic_name, self._receiver.names
+        topic, theirs = self._receiver.topic, self._receiver.joints
         if (interface := self._receiver.interface) in ("position", "velocity"):
             return f"effort_topic to be an effort controller's: {topic} takes a {interface}"
         if theirs and theirs != tuple(self._settings["effort_joints"]):
@@ -212,37 +226,56 @@ class TorqueOutput:
 
     def _follow_receiver(self, arm: Arm) -> None:
         """A controller that comes while torques flow gets them in its own order."""
-        self._receiver.refresh()
-        names = self._receiver.names or self._settings["effort_joints"]
+        names = self._receiver.joints or self._settings["effort_joints"]
         if sorted(names) == sorted(arm.joint_names):
             self._order = [arm.joint_names.index(name) for name in names]
         if mismatch := self._mismatch():
             self._warn(f"torques are still being sent, but a restart will need {mismatch}")
 
+    def _conflict(self, controller: TorqueController) -> str:
+        """Who else commands the controller or reports the joints, or nothing."""
+        if rival := self._receiver.rivals.refusal():
+            return rival.message
+        if controller.readings.in_conflict(controller.readings.time):
+            return f"the joint states jump between two poses; {self._node.state_publishers()}"
+        return ""
+
     def _watch(self) -> None:
         """Overdue twice running, so that a stall of our own lets the waiting states in first."""
-        if not (self.controller and self.engaged):
+        controller = self.controller
+        if not (controller and self.engaged):
+            self._announce("CONFLICT" if self._receiver.rivals.refusal() else "WAITING")
             return
-        self._follow_receiver(self.controller.arm)
-        now, before = self._node.now(), self._overdue
-        self._overdue = not 0 <= now - self._stepped <= self._settings["effort_timeout"]
-        if self._overdue and before:
+        self._follow_receiver(controller.arm)
+        before, self._contested = self._contested, self._conflict(controller)
+        if self._contested and not before:
             self._trajectory = None
-            self._send(self.controller.step_blind(max(now - self._sent, 0.0)), now)
+            controller.abort()
+        now, overdue = self._node.now(), self._overdue
+        self._overdue = not 0 <= now - self._stepped <= self._settings["effort_timeout"]
+        if self._overdue and overdue:
+            self._trajectory = None
+            self._send(controller.step_blind(max(now - self._sent, 0.0)), now)
 
     def _send(self, command: TorqueCommand, now: float) -> None:
         self._message.data = doubles(command.tau[self._order])
-        self._commands.publish(self._message)
+        self._receiver.publish(self._message)
         self._sent, status = now, command.status
         if self._farewells and status is TorqueStatus.STOPPED:
             self._farewells -= 1
         if command.saturated:
             self._warn("torques are being cut to an effort limit")
-        if status is not self._status:
+        if self._contested and status not in (TorqueStatus.BLIND, TorqueStatus.STOPPED):
+            self._announce("CONFLICT", f"keeping the arm up, and no more: {self._contested}")
+        else:
+            self._announce(status.name, status.value if status in _ALARMS else "")
+
+    def _announce(self, status: str, warning: str = "") -> None:
+        if status != self._status:
             self._status = status
-            self._statuses.publish(String(data=status.name))
-            if status in _ALARMS:
-                self._warn(status.value)
+            self._statuses.publish(String(data=status))
+            if warning:
+                self._warn(warning)
 
     def _warn(self, text: str) -> None:
         if time.monotonic() - self._warned.get(text, -LOG_PERIOD) >= LOG_PERIOD:
@@ -252,6 +285,8 @@ class TorqueOutput:
     def _on_trajectory(self, message: JointTrajectory) -> None:
         if not (self.controller and self.engaged) or self._overdue:
             raise KinematicsError("a trajectory came while the arm is not held; send it again")
+        if self._contested:
+            raise KinematicsError(f"a trajectory came while {self._contested}")
         if not message.points:
             self._trajectory = None
             self.controller.hold()

@@ -236,7 +236,8 @@ def test_a_reading_that_freezes_in_motion_is_not_believed_for_long():
     q, qd = loop.plant.q, loop.plant.qd
     statuses = [loop.controller.step(q, qd).status for _ in range(500)]
     assert set(statuses[55:]) == {Status.BLIND}
-    assert loop.controller.step(q + 0.01, qd).status is Status.BRAKING
+    statuses = [loop.controller.step(q + 0.002 * k * qd, qd).status for k in range(1, 30)]
+    assert statuses[0] is Status.BLIND and statuses[-1] is Status.BRAKING  # once they agree
 
 
 def test_a_driver_that_reports_zero_velocities_is_still_damped():
