@@ -27,6 +27,7 @@ SHARED_FILES = {
 CLI = ["matplotlib>=3.5", "rich>=11"]
 XACRO = ["xacro"]
 COLLISION = ["coal>=3", "trimesh>=4", "charset-normalizer", "pycollada>=0.7"]
+COLLISION += ['trimesh<5; python_version < "3.11"']  # Later ones fail on Humble's numpy.
 RECORDINGS = ["rosbags>=0.10"]
 # Community builds of ROS 2, for a machine with no ROS install, and what it takes to compile our
 # interfaces against them. Each has its version in Kilted, and in Jazzy.
