@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from launch.actions import DeclareLaunchArgument, LogInfo, Shutdown
+from launch.actions import DeclareLaunchArgument, LogInfo, Shutdown, TimerAction
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
@@ -14,6 +14,7 @@ from .core.node_names import renamed
 from .environment import announce_demo, config_file, isolate
 
 ARM_NODES = ("pose_publisher", "twist_controller", "ik_server", "gravity_compensator")
+_HEAD_START = 1.5  # s for which what jogging needs has the cores to itself, if they are few
 _TRUTH = {"true": True, "1": True, "false": False, "0": False}
 
 
@@ -43,8 +44,8 @@ def nodes(context: Any, kinds: Sequence[str]) -> list[Any]:
         overrides["use_sim_time"] = _flag(context, "use_sim_time")
     config, names = renamed(_config(given["config"]), {k: given[f"{k}_name"] for k in kinds})
     parameters = [config, *([overrides] if overrides else [])]
-    return [
-        Node(
+    actions = {
+        kind: Node(
             package="robot_kinematics",
             executable=kind,
             # With both of these, the overrides also outrank a config's section for one node.
@@ -55,7 +56,11 @@ def nodes(context: Any, kinds: Sequence[str]) -> list[Any]:
             on_exit=Shutdown() if kind == "simulated_arm" else None,
         )
         for kind, name in names.items()
-    ]
+    }
+    if (os.cpu_count() or 1) >= len(actions):
+        return list(actions.values())
+    first = [actions.pop(kind) for kind in ("simulated_arm", "twist_controller") if kind in actions]
+    return [*first, TimerAction(period=_HEAD_START, actions=list(actions.values()))]
 
 
 def isolation(context: Any) -> list[Any]:
