@@ -43,12 +43,11 @@ def check_commands(seen: Survey, arm: Arm | None) -> Iterator[Finding]:
     if others := [node for node in others if in_namespace(node, seen.namespace)]:
         fault = f"{name} was examined, but not {names(others)}"
         yield Finding("other_controllers", fault, "name each with --controller", False)
-    if settings.get("dry_run"):
-        yield Finding("dry_run", f"{name} only shows what it would send", "set dry_run to false")
-    if seen.commands:
+    if settings and seen.commands:
         yield from _check_topic(seen, seen.commands, settings, arm, choose)
     elif settings:
-        yield Finding("no_command_topic", f"{name} has not been told what to command", choose)
+        fault = f"{name} has no command_topic, so it makes a dry run"
+        yield Finding("no_command_topic", fault, choose)
 
 
 def check_status(seen: Survey) -> Iterator[Finding]:
@@ -72,7 +71,7 @@ def _check_topic(
 ) -> Iterator[Finding]:
     output = settings.get("output")
     takers = [controller for controller in seen.controllers if controller.topic == topic.name]
-    strangers = [owner(peer) for peer in topic.subscribers if not peer.node_name.startswith("_")]
+    strangers = [owner(peer) for peer in topic.subscribers]
     if not (takers or strangers):
         yield Finding("nobody_listens", f"no controller subscribes to {topic.name}", choose)
     elif not takers:

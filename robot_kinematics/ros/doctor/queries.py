@@ -9,7 +9,7 @@ from rcl_interfaces.srv import GetParameters, ListParameters
 from rclpy.parameter import parameter_value_to_python
 
 from ..core.client import Client
-from ..core.discovery import join, owner
+from ..core.discovery import join, node_names, owner
 
 try:
     from controller_manager_msgs.srv import ListControllers
@@ -18,6 +18,7 @@ except ImportError:
 
 ARRAY, TRAJECTORY = "std_msgs/msg/Float64MultiArray", "trajectory_msgs/msg/JointTrajectory"
 UNKNOWN = "unknown"  #: the state of a controller that does not answer, or whose manager does not
+_CLAIMS = "/_claims"  # after the topic that one of our nodes commands
 _MAX_CONTROLLERS = 32
 _RETRY = 1.0  # s
 
@@ -44,6 +45,26 @@ def parameters_of(client: Client, node: str, wanted: tuple[str, ...] = ()) -> di
     return {name: parameter_value_to_python(v) for name, v in zip(names, values) if v.type}
 
 
+def receivers(node: Any, topic: str) -> list[Any]:
+    """A topic's subscribers, but for ros2 topic echo, and our nodes that listen for rivals."""
+    ours = set(map(owner, node.get_publishers_info_by_topic(f"{topic}{_CLAIMS}")))
+    return [
+        peer
+        for peer in sorted(node.get_subscriptions_info_by_topic(topic), key=owner)
+        if owner(peer) not in ours and not peer.node_name.startswith("_ros2cli")
+    ]
+
+
+def commanded_topics(node: Any) -> dict[str, str]:
+    """What each of our nodes commands, whether by a parameter or by a remapping."""
+    return {
+        owner(publisher): name.removesuffix(_CLAIMS)
+        for name, _ in node.get_topic_names_and_types()
+        if name.endswith(_CLAIMS)
+        for publisher in node.get_publishers_info_by_topic(name)
+    }
+
+
 def listeners(node: Any, named: str) -> list[tuple[str, str, str]]:
     """Node, topic and type of each subscriber to `named`, and to a controller's usual topics."""
     topics = [
@@ -56,12 +77,11 @@ def listeners(node: Any, named: str) -> list[tuple[str, str, str]]:
     ]
     found = []
     for topic in [named, *topics] if named else topics:
-        for endpoint in sorted(node.get_subscriptions_info_by_topic(topic), key=owner):
+        for endpoint in receivers(node, topic):
             name = owner(endpoint)
             if "_UNKNOWN_" in name:  # Its name has not come yet; a controller's heads its topic.
                 name = topic.rpartition("/")[0]
-            hidden = name.rpartition("/")[2].startswith("_")  # such as ros2 topic echo
-            if not hidden and (topic == named or topic.startswith(f"{name}/")):
+            if topic == named or topic.startswith(f"{name}/"):
                 found.append((name, topic, endpoint.topic_type))
     return found[:_MAX_CONTROLLERS]
 
@@ -69,7 +89,9 @@ def listeners(node: Any, named: str) -> list[tuple[str, str, str]]:
 def managers(node: Any) -> list[str]:
     """The service `list_controllers` of each controller manager."""
     kind = "controller_manager_msgs/srv/ListControllers"
-    return sorted(name for name, types in node.get_service_names_and_types() if kind in types)
+    listed = [name for name, types in node.get_service_names_and_types() if kind in types]
+    nodes = node_names(node)  # A service is listed even if it has only clients, as our nodes are.
+    return sorted(name for name in listed if name.rpartition("/")[0] in nodes)
 
 
 def controllers(client: Client, named: str) -> list[Controller]:

@@ -18,7 +18,15 @@ from std_msgs.msg import String
 from ..core.client import Client
 from ..core.discovery import helper_nodes, in_namespace, join, node_names, owner, twist_controllers
 from ..core.qos import LATCHED, latched, sensor
-from .queries import Controller, controllers, listeners, managers, parameters_of
+from .queries import (
+    Controller,
+    commanded_topics,
+    controllers,
+    listeners,
+    managers,
+    parameters_of,
+    receivers,
+)
 
 _ATTEMPTS = 4
 _PATIENCE = 4  # times `seconds` to wait for what is absent
@@ -112,7 +120,8 @@ def _await_quiet(client: Client, seconds: float, deadline: float) -> None:
 
 def _cast(node: Any) -> Any:
     """The nodes that a survey rests on."""
-    return twist_controllers(node), helper_nodes(node), managers(node), listeners(node, "")
+    ours = twist_controllers(node), helper_nodes(node), commanded_topics(node)
+    return *ours, managers(node), listeners(node, "")
 
 
 def _peers(node: Any, seen: Survey) -> Any:
@@ -121,7 +130,7 @@ def _peers(node: Any, seen: Survey) -> Any:
     for topic in filter(None, [*read, seen.commands]):
         topic.publishers = node.get_publishers_info_by_topic(topic.name)
         if topic is seen.commands:
-            topic.subscribers = node.get_subscriptions_info_by_topic(topic.name)
+            topic.subscribers = receivers(node, topic.name)
         peers += [sorted(map(owner, topic.publishers)), sorted(map(owner, topic.subscribers))]
     return peers
 
@@ -144,7 +153,8 @@ def _look(client: Client, states_topic: str, wanted: str) -> Survey:
         parameters[ours] = {}
     settings = next(filter(None, parameters.values()), {})
     extra = settings.get("extra_joint_states_topics") or []
-    commands = parameters.get(ours, {}).get("command_topic")
+    commands = commanded_topics(node).get(join(namespace, ours))
+    commands = commands or parameters.get(ours, {}).get("command_topic")
     return Survey(
         namespace,
         node_names(node),
