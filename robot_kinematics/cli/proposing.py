@@ -39,7 +39,13 @@ def collisions(arm: rk.Arm, arguments: Namespace) -> Any:
         output.warn("this motion is not checked for collisions")
         return None
     try:
-        model = rk.load_collision_model(None, arm, arguments.package_dir, srdf=arguments.srdf)
+        model = rk.load_collision_model(
+            None,
+            arm,
+            arguments.package_dir,
+            srdf=arguments.srdf,
+            xacro_args=options.read_xacro_args(arguments),
+        )
     except rk.KinematicsError as error:
         raise rk.KinematicsError(f"{error}. Or plan unchecked, with --no-collisions") from error
     return model.with_obstacles(arguments.obstacles or {"floor": 0.0})
