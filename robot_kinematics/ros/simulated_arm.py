@@ -13,15 +13,18 @@ from trajectory_msgs.msg import JointTrajectory
 from ..arrays import Array, checked
 from ..dynamics import forward_dynamics, gravity_torques, mass_matrix
 from ..loaders.urdf_writer import to_urdf
+from ..model.group import members_of
 from ..ready_pose import ready_pose
 from ..simulation.controllers import KINDS, Controllers, Goal
 from ..simulation.plant import Plant
 from .core.arm_node import ModelNode
 from .core.base_node import Port
 from .core.messages import doubles
+from .core.model_source import GROUP_PARAMETERS
 from .core.parameters import Parameter
 from .core.qos import LATCHED
 from .core.running import run
+from .io.simulated_parts import PART_PORT, SimulatedParts
 from .io.trajectories import joint_columns, read_trajectory
 
 _ARRAY = "std_msgs/Float64MultiArray"
@@ -35,6 +38,7 @@ class SimulatedArm(ModelNode):
 
     NAME = "simulated_arm"
     PARAMETERS = (
+        *GROUP_PARAMETERS,
         Parameter("rate", 250.0, "Joint states a second.", 1, 2000),
         Parameter("joints", (), "The order of command arrays. Empty: base to tip.", items=str),
         Parameter("initial_positions", (), "In that order. Empty: a comfortable pose."),
@@ -73,6 +77,7 @@ class SimulatedArm(ModelNode):
             "trajectory_msgs/JointTrajectory",
             "The same as a FollowJointTrajectory goal, with that action's status topic.",
         ),
+        PART_PORT,
     )
 
     def __init__(self, **options: Any) -> None:
@@ -84,6 +89,7 @@ class SimulatedArm(ModelNode):
             self.subscribe(Float64MultiArray, f"~/{kind}_commands", partial(self._on_array, kind))
         self.subscribe(JointTrajectory, "~/joint_trajectory", partial(self._on_trajectory, False))
         self.subscribe(JointTrajectory, "~/trajectory_goal", partial(self._on_trajectory, True))
+        self._parts = SimulatedParts(self)
         self.start()
         if self.urdf:
             self._description = self.advertise(String, "robot_description", LATCHED)
@@ -93,7 +99,8 @@ class SimulatedArm(ModelNode):
     def on_model(self) -> None:
         arm, settings = self.arm, self.settings
         self._order = joint_columns(arm, settings["joints"] or arm.joint_names, "joints")
-        start = ready_pose(arm)
+        ready = {n: x for own in members_of(arm) for n, x in zip(own.joint_names, ready_pose(own))}
+        start = np.array([ready[name] for name in arm.joint_names])
         if settings["initial_positions"]:
             start = self._ordered("initial_positions", settings["initial_positions"])
         faults = {name: settings[name] for name in _FAULTS}
@@ -101,6 +108,7 @@ class SimulatedArm(ModelNode):
         self.plant = Plant(arm.with_payload(mass) if mass else arm, start, **faults)
         firmware = arm if settings["firmware_cancels_gravity"] else None
         self.controllers = Controllers(self.plant, "none", firmware)
+        self._parts.reset(self.controllers)
         self._goal: Goal | None = None
         if arm.moving_mass:  # compiles
             gravity_torques(arm, start)
@@ -116,6 +124,8 @@ class SimulatedArm(ModelNode):
     def on_settings(self, changes: dict[str, Any]) -> None:
         if self.ready:
             self._switch()
+            if "active" in changes:
+                self._parts.reset(self.controllers)
 
     def _switch(self) -> None:
         self.controllers.switch(self.settings["active"])
@@ -134,9 +144,11 @@ class SimulatedArm(ModelNode):
     def _on_array(self, kind: str, message: Float64MultiArray) -> None:
         self.require_model()
         self.controllers.command(kind, self._ordered(f"the {kind} command", message.data))
+        self._parts.reset(self.controllers)
 
     def _on_trajectory(self, goal: bool, message: JointTrajectory) -> None:
         self.controllers.follow(*read_trajectory(self.require_model(), message), goal=goal)
+        self._parts.reset(self.controllers)
         self._report_goal()
 
     def _report_goal(self) -> None:
@@ -148,7 +160,9 @@ class SimulatedArm(ModelNode):
         if not self.ready:
             return
         before, self._time = self._time, self.now()
-        self.controllers.advance(min(max(self._time - before, 1e-6), _LONGEST_STEP))
+        dt = min(max(self._time - before, 1e-6), _LONGEST_STEP)
+        self._parts.advance(dt)
+        self.controllers.advance(dt)
         self._report_goal()
         if not (self.settings["frozen"] and self._published):
             self._measure()

@@ -18,7 +18,7 @@ from .core.base_node import Port
 from .core.collision_checking import CollisionChecking
 from .core.parameters import Parameter
 from .core.running import LONGEST_STOP, run
-from .io.joint_output import OUTPUT_PARAMETERS, OUTPUT_PORTS, JointOutput
+from .io.joint_outputs import OUTPUT_PARAMETERS, OUTPUT_PORTS, JointOutputs
 from .io.twist_inputs import INPUT_PARAMETERS, INPUT_PORTS, TwistInputs
 from .io.twist_settings import LAW_PARAMETERS, controller_from
 from .io.twist_status import STATUS_PORTS, StatusPublisher
@@ -53,7 +53,7 @@ class TwistControllerNode(ArmNode):
         self.session: Teleoperation | None = None
         self._paused = False
         self.collisions = CollisionChecking(self)
-        self._output = JointOutput(self)
+        self._output = JointOutputs(self)
         self._status = StatusPublisher(self, self._output)
         self._inputs = TwistInputs(self, self._accept)
         self.serve(Trigger, "~/pause", lambda _, response: self._set_paused(True, response))
@@ -145,8 +145,8 @@ class TwistControllerNode(ArmNode):
             self.session.command(None)
         if self.session and not paused and self.session.gate.watch.readings.placeholder:
             self.session.gate.watch.readings.clear()
-        if self._output.receiver:
-            self._output.receiver.rivals.claiming = not paused
+        for receiver in self._output.receivers:
+            receiver.rivals.claiming = not paused
         self._paused = paused
         response.success, response.message = True, "paused" if paused else "accepting commands"
 

@@ -153,7 +153,7 @@ def test_what_the_controller_manager_reports_is_obeyed(graph):
 
     def report(label):
         entry = SimpleNamespace(name="simulated_arm", state=SimpleNamespace(label=label))
-        rig.node._output.receiver._on_activity(SimpleNamespace(controllers=[entry]))
+        rig.node._output.receivers[0]._on_activity(SimpleNamespace(controllers=[entry]))
 
     report("inactive")
     assert rig.wait_for("INACTIVE").values[1].value == "simulated_arm"
@@ -217,7 +217,7 @@ def test_two_of_our_nodes_both_refuse_until_one_is_paused(graph):
 def test_another_program_is_a_rival_only_while_it_sends(graph):
     rig = Rig(graph)
     rival = graph.publisher(Float64MultiArray, TOPICS["position"])
-    graph.wait(lambda: rig.node._output.receiver.rivals.listener)
+    graph.wait(lambda: rig.node._output.receivers[0].rivals.listener)
     jog_anew(rig)
     hold = Float64MultiArray(data=rig.arm.plant.q.tolist())
     timer = graph.node.create_timer(0.02, lambda: rival.publish(hold))

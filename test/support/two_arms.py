@@ -33,3 +33,10 @@ def two_ur5e(torso=False, apart=1.3):
         rk.load(urdf, base="world" if torso else side + single.base, tip=side + single.tip)
         for side in ("left_", "right_")
     )
+
+
+def pair_parameters(torso=False, apart=1.3):
+    """The same two, as a node's parameters."""
+    arms = dict(zip(("left", "right"), two_ur5e(torso, apart)))
+    ends = {f"arms.{k}.{end}": getattr(arms[k], end) for k in arms for end in ("base", "tip")}
+    return {"robot_description": rk.to_urdf(arms["left"]), **ends}

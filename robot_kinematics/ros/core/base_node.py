@@ -1,5 +1,6 @@
 """What every node here has: checked parameters, a clock, and callbacks that survive bad input."""
 
+import re
 import time
 import traceback
 from collections.abc import Callable
@@ -33,6 +34,15 @@ class Port:
     name: str
     type: str
     description: str
+
+
+def private(part: str, name: str) -> str:
+    """The topic `name` of the node itself or, if `part` is not empty, of that part of it."""
+    if part and not re.fullmatch(r"[A-Za-z]\w*", part, re.ASCII):
+        raise KinematicsError(
+            f"{part!r} cannot name a topic; use a letter, then letters, digits or _"
+        )
+    return f"~/{part}/{name}" if part else f"~/{name}"
 
 
 class BaseNode(Node):

@@ -1,5 +1,9 @@
 """The parameters that say which arm a node works on, and the `Arm` that they give."""
 
+import copy
+from collections.abc import Callable
+from functools import partial
+
 from ...calibration.files import carrier, load_calibration
 from ...errors import KinematicsError
 from ...identification.files import load_identified
@@ -9,6 +13,7 @@ from ...loaders.urdf import parse_urdf
 from ...model import Arm
 from ...model.arm import EARTH
 from ...model.chains import tip_candidates
+from ...model.group import ArmGroup, members_of
 from ...plausibility import degrees
 from .parameters import Parameter, Settings
 
@@ -33,6 +38,29 @@ MODEL_PARAMETERS = (
     Parameter("frames.<name>.rpy", (0.0, 0.0, 0.0), "Its roll, pitch, yaw, rad.", -7, 7, length=3),
 )
 
+#: A node that lists these gets an `ArmGroup` when they are given.
+GROUP_PARAMETERS = (
+    Parameter(
+        "arms.<name>.tip", "", "For several arms, each one's `tip`. They go by name, a to z."
+    ),
+    Parameter("arms.<name>.base", "", "Its `base`, if it has one of its own."),
+    Parameter("arms.<name>.calibration", (), "Its `calibration`, likewise.", items=str),
+)
+
+
+def arm_names(settings: Settings) -> list[str]:
+    """Those of the parameters `arms`, in the order of a group's arms."""
+    return sorted(settings.family("arms"))
+
+
+def own_joints(settings: Settings, group: Arm, name: str) -> tuple[str, ...]:
+    """The joints that only the arm `name` has. With no name, every joint."""
+    if not name:
+        return group.joint_names
+    arms = {k: arm.joint_names for k, arm in zip(arm_names(settings), members_of(group))}
+    own = arms.pop(name, ())
+    return tuple(joint for joint in own if not any(joint in other for other in arms.values()))
+
 
 def arm_from_parameters(
     settings: Settings, commands: bool = False
@@ -46,18 +74,14 @@ def arm_from_parameters(
         text = settings["robot_description"]
         return (arm_from_text(settings, text, commands), text) if text else None
     source, folders, arguments = settings["model"], settings["package_dirs"], xacro_args(settings)
-    arm = load(source, **_chain(settings), xacro_args=arguments, package_dirs=folders)
-    if commands and not read_table(source):
-        _check_fit_to_command(settings, arm)
-    return _configured(settings, arm), read_model(source, arguments, folders)[1]
+    make = partial(load, source, xacro_args=arguments, package_dirs=folders)
+    arm = _arm_or_group(settings, make, commands and not read_table(source))
+    return arm, read_model(source, arguments, folders)[1]
 
 
 def arm_from_text(settings: Settings, text: str, commands: bool = False) -> Arm:
     """From URDF text that anyone may have sent: it is never taken as a path or as xacro."""
-    arm = Arm(parse_urdf(text), **_chain(settings))
-    if commands:
-        _check_fit_to_command(settings, arm)
-    return _configured(settings, arm)
+    return _arm_or_group(settings, partial(Arm, parse_urdf(text)), commands)
 
 
 def xacro_args(settings: Settings) -> dict[str, str] | None:
@@ -65,6 +89,19 @@ def xacro_args(settings: Settings) -> dict[str, str] | None:
         if ":=" not in argument:
             raise KinematicsError(f"xacro_args holds {argument!r}; write it as name:=value")
     return dict(argument.split(":=", 1) for argument in settings["xacro_args"]) or None
+
+
+def _arm_or_group(settings: Settings, make: Callable[..., Arm], commands: bool) -> Arm:
+    """`make` takes a base and a tip."""
+    arms = []
+    for _, given in sorted(settings.family("arms").items()) or [("", {})]:
+        own = copy.copy(settings)
+        own.update({key: value for key, value in given.items() if value})
+        arm = make(**_chain(own))
+        if commands:
+            _check_fit_to_command(own, arm)
+        arms.append(_configured(own, arm))
+    return ArmGroup(arms) if len(arms) > 1 else arms[0]
 
 
 def _check_fit_to_command(settings: Settings, arm: Arm) -> None:

@@ -13,96 +13,54 @@ from ...control.gate.gate import Access
 from ...control.gate.law import Setpoint
 from ...control.gate.refusals import Refusal
 from ...control.gate.segments import Segments
-from ...errors import KinematicsError
 from ..core.arm_node import ArmNode
-from ..core.base_node import Port
+from ..core.base_node import private
 from ..core.messages import doubles
-from ..core.parameters import Parameter
+from ..core.model_source import own_joints
 from .goals import HOLD
 from .receiver import Receiver
 
-_ARRAY = "std_msgs/Float64MultiArray"
-_OWN_TOPICS = {
-    "position": "~/position_commands",
-    "velocity": "~/velocity_commands",
-    "trajectory": "~/joint_trajectory",
+OWN_TOPICS = {
+    "position": "position_commands",
+    "velocity": "velocity_commands",
+    "trajectory": "joint_trajectory",
 }
-
-_USUAL_RATE, _FASTEST = 100.0, 1000.0  # Hz
-
-OUTPUT_PARAMETERS = (
-    Parameter(
-        "rate",
-        0.0,
-        "Commands a second. 0: for positions the controller's own rate, up to 1000; else 100.",
-        0,
-        2000,
-    ),
-    Parameter("output", "position", "What the controller takes.", choices=tuple(_OWN_TOPICS)),
-    Parameter("command_topic", "", "The controller's topic. Empty: a dry run, on a private one."),
-    Parameter(
-        "command_joints",
-        (),
-        "The controller's joints, in its order; any off the chain are held where they are. "
-        "Empty: its `joints` parameter, or else base to tip.",
-        items=str,
-    ),
-)
-OUTPUT_PORTS = (
-    Port("out", "~/position_commands", _ARRAY, "In a dry run, what would be sent."),
-    Port("out", "~/velocity_commands", _ARRAY, "The same, for `output: velocity`."),
-    Port("out", "~/joint_trajectory", "trajectory_msgs/JointTrajectory", "For `trajectory`."),
-)
 
 
 class JointOutput:
-    """`problem()` must be empty before `begin()`, and `begin()` comes before each motion."""
+    """One controller. `name` is empty if it is the only one."""
 
-    def __init__(self, node: ArmNode) -> None:
-        self._node, settings = node, node.settings
-        if 0 < settings["rate"] < 10:
-            raise KinematicsError(f"parameter rate must be 0, or from 10; got {settings['rate']}")
-        self.kind: str = settings["output"]
+    def __init__(self, node: ArmNode, name: str, topic: str, joints: tuple[str, ...]) -> None:
+        self._node, self._name, self._given = node, name, joints
+        self.kind: str = node.settings["output"]
         self._message: Any = JointTrajectory() if self.kind == "trajectory" else Float64MultiArray()
-        own = _OWN_TOPICS[self.kind]
-        self._publisher = node.advertise(type(self._message), settings["command_topic"] or own)
+        own = private(name, OWN_TOPICS[self.kind])
+        self._publisher = node.advertise(type(self._message), topic or own)
         self.topic: str = self._publisher.topic_name
-        self.dry_run = self.topic == node.resolve_topic_name(own, only_expand=True)
-        self.receiver = None if self.dry_run else Receiver(node, self._publisher)
+        dry_run = self.topic == node.resolve_topic_name(own, only_expand=True)
+        self.receiver = None if dry_run else Receiver(node, self._publisher)
         self._unheard = Refusal("WAITING", "", self._no_listener(), at_once=True, latches=False)
-
-    @property
-    def rate(self) -> float:
-        """A position controller that gets fewer commands than it has cycles makes a staircase."""
-        theirs = self.receiver.rate if self.receiver and self.kind == "position" else 0.0
-        return self._node.settings["rate"] or min(max(theirs or _USUAL_RATE, 10.0), _FASTEST)
 
     def access(self) -> Access:
         if not self.receiver:
             return Access()
         return self.receiver.access() if self.receiver.heard else Access(self._unheard)
 
-    def problem(self) -> str:
-        """Why nothing can be sent, or nothing."""
-        chain, names = self._node.arm.joint_names, self._names()
-        if self.receiver and (mismatch := self._mismatch(self.receiver)):
-            return mismatch
-        if not set(chain) <= set(names) or len(set(names)) < len(names):
-            return (
-                f"the controller's joints, {', '.join(names)}, to hold each of {', '.join(chain)}"
-            )
-        unheard = [name for name in names if name not in (*chain, *self._node.states.others)]
-        return f"positions of {', '.join(unheard)}, which the controller holds" if unheard else ""
+    def joints(self) -> tuple[str, ...]:
+        """The controller's, in its order."""
+        node, theirs = self._node, self.receiver.joints if self.receiver else ()
+        return self._given or theirs or own_joints(node.settings, node.arm, self._name)
 
-    def begin(self, q: Array) -> None:
+    def begin(self, q: Array, period: float) -> None:
         """A motion starts from `q`."""
-        node, names = self._node, self._names()
-        self._columns = np.array([names.index(name) for name in node.arm.joint_names])
+        node, names, chain = self._node, self.joints(), self._node.arm.joint_names
+        self._taken = np.array([j for j, name in enumerate(chain) if name in names], int)
+        self._columns = np.array([names.index(chain[j]) for j in self._taken], int)
         held = {} if self.kind == "velocity" else node.states.others
         self._values = np.array([held.get(name, 0.0) for name in names])
         if self.kind == "trajectory":
             closes_loop = self.receiver and self.receiver.closes_loop
-            self._segments = Segments(q, 1 / self.rate, smooth=bool(closes_loop))
+            self._segments = Segments(q, period, smooth=bool(closes_loop))
             times = (0.0, self._segments.duration, self._segments.duration + HOLD)
             ends = [Duration(seconds=time).to_msg() for time in times]
             points = [JointTrajectoryPoint(time_from_start=end) for end in ends]
@@ -125,14 +83,22 @@ class JointOutput:
         (self.receiver or self._publisher).publish(self._message)
 
     def _ordered(self, values: Array) -> Any:
-        self._values[self._columns] = values
+        self._values[self._columns] = values[self._taken]
         return doubles(self._values)
 
-    def _no_listener(self) -> str:
-        return f"a controller to listen on {self.topic}; check command_topic, and load it"
+    def _setting(self, key: str) -> str:
+        return f"controllers.{self._name}.{key}" if self._name else f"command_{key}"
 
-    def _mismatch(self, receiver: Receiver) -> str:
-        given, theirs = self._node.settings["command_joints"], receiver.joints
+    def _no_listener(self) -> str:
+        return (
+            f"a controller to listen on {self.topic}; check {self._setting('topic')}, and load it"
+        )
+
+    def mismatch(self) -> str:
+        """What is lacking at the controller's end, or nothing."""
+        if not (receiver := self.receiver):
+            return ""
+        given, theirs = self._given, receiver.joints
         if not receiver.heard:
             return self._no_listener()
         if receiver.pending:
@@ -142,10 +108,6 @@ class JointOutput:
             return f"output to match the controller behind {self.topic}, which takes {takes}"
         same = sorted if self.kind == "trajectory" else list
         if given and theirs and same(given) != same(theirs):
-            listed = ", ".join(theirs)
-            return f"command_joints to match the controller behind {self.topic}, which has {listed}"
+            setting, listed = self._setting("joints"), ", ".join(theirs)
+            return f"{setting} to match the controller behind {self.topic}, which has {listed}"
         return ""
-
-    def _names(self) -> tuple[str, ...]:
-        node, theirs = self._node, self.receiver.joints if self.receiver else ()
-        return node.settings["command_joints"] or theirs or node.arm.joint_names

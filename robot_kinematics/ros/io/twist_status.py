@@ -12,7 +12,7 @@ from ...control.twist.teleoperation import Teleoperation
 from ..core.arm_node import ArmNode
 from ..core.base_node import Port
 from ..core.qos import LATCHED
-from .joint_output import JointOutput
+from .joint_outputs import JointOutputs
 
 _REPEAT = 0.25  # s
 _SHOWN = 1.0  # s for which a refusal or a fault stays in the status
@@ -34,7 +34,7 @@ STATUS_PORTS = (
 
 
 class StatusPublisher:
-    def __init__(self, node: ArmNode, output: JointOutput) -> None:
+    def __init__(self, node: ArmNode, output: JointOutputs) -> None:
         self._node, self._output = node, output
         self.fault: tuple[Refusal | None, float] = None, -math.inf  #: the latest, and its time
         self._status = node.advertise(DiagnosticStatus, "~/status", LATCHED)
