@@ -178,6 +178,15 @@ def _learn_sag(state: Following, j: int, budget: float, dt: float) -> None:
     state.sag[j] = min(max(sag, -deepest), deepest)
 
 
+@inline
+def _deepest(state: Following) -> float:
+    """The largest sag of a joint, in radians."""
+    deepest = 0.0
+    for j in range(state.dof):
+        deepest = max(deepest, abs(state.sag[j]) / state.servos[j].unit)
+    return deepest
+
+
 @kernel
 def _take_over(state: Following) -> None:
     """Something else has moved the arm. Its sag is known only near where it was."""
@@ -232,13 +241,14 @@ def compare(
     nudge = _NUDGE + 3.0 * state.jitter
     state.jitter *= _JITTER_TIME / (_JITTER_TIME + dt)
     travel = _SAG_PER_TRAVEL * step if state.unchanged < 0.5 * state.max_lag else 0.0
+    slack = min(state.jitter, _NUDGE) + _deepest(state)  # An arm that sags has backlash too.
     worst, joint, moved = 0.0, 0, False
     for j in range(state.dof):
         servo = state.servos[j]
         change, narrowed = _read(state, j, measured[j]), _close_envelope(state, j, dt)
         _learn_sag(state, j, travel * servo.unit if step else narrowed, dt)
         outside = excursion(state, j, state.reading[j])
-        tolerance = servo.tolerance + min(state.jitter, _NUDGE) * servo.unit
+        tolerance = servo.tolerance + slack * servo.unit
         outward = math.copysign(1.0, outside) * change
         if abs(outside) > tolerance and outward > (tolerance if step else nudge * servo.unit):
             moved = True

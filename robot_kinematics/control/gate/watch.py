@@ -64,7 +64,7 @@ class Watch:
     def compare(self, now: float, sent: Array | None, sending: bool, play: float) -> Refusal | None:
         """Why the arm is not where it should be. `sent` is the last command of a move under way.
 
-        The arm may miss `play` of a move.
+        The arm may miss `play` of a move, and as much again as it sags.
         """
         following, started = self.following, self.following.started
         dt, self._judged = min(max(now - self._judged, 0.0), 10.0), now
@@ -72,6 +72,7 @@ class Watch:
         command = following.command[:] if sent is None else sent
         verdict = judge.call(following, self.readings.q, command, dt, not sending)
         joint = self._arm.joint_names[following.joint]
+        play += np.abs(self._sag / self._units).max()
         if not started:
             following.rest = math.inf
         if verdict == MOVED or following.calm < _STILL:

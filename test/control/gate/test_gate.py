@@ -100,6 +100,16 @@ def test_a_hobby_arm_sinks_once_through_taps_new_settings_and_gaps(manager, faul
     )
 
 
+def test_an_arm_whose_sag_changes_with_its_pose_is_never_stopped():
+    lab = Lab(lag=0.03, delay=0.05)
+    for twist in (X, Z, -X, -X, -Z, X):
+        for _ in range(70):
+            lab.plant.sag = 0.06 * rk.gravity_torques(UR, lab.plant.q) / 32.0
+            lab.run(0.01, 0.25 * twist)
+            assert not lab.gate.refusal and not lab.gate.fault
+        lab.run(1)
+
+
 @BOTH
 @pytest.mark.parametrize("shift", [0.003, 1.0])
 def test_a_move_in_between_is_not_undone(velocity, shift):
