@@ -25,6 +25,7 @@ from .core.messages import doubles
 from .core.parameters import Parameter
 from .core.running import run
 from .io.torque_output import TorqueOutput
+from .io.torque_settings import TORQUE_PARAMETERS, TORQUE_PORTS
 
 _PAYLOAD = ("mass", "centre", "inertia", "frame")
 
@@ -54,7 +55,7 @@ class GravityCompensator(ArmNode):
             "False if the driver takes the arm's weight out. Unset: no wrench unless they do.",
             items=bool,
         ),
-        *TorqueOutput.PARAMETERS,
+        *TORQUE_PARAMETERS,
     )
     PORTS = (
         Port("out", "~/torques", "sensor_msgs/JointState", "`effort` holds the arm and payload."),
@@ -71,7 +72,7 @@ class GravityCompensator(ArmNode):
             "Six numbers for each direction that this pose hides from that estimate.",
         ),
         Port("service", "~/set_payload", "robot_kinematics_interfaces/SetPayload", "Blends it in."),
-        *TorqueOutput.PORTS,
+        *TORQUE_PORTS,
     )
 
     _bare: Arm

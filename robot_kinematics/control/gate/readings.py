@@ -83,7 +83,7 @@ class Readings:
             gap = True
         if gap:
             self.count, self._since, self._confirmed = 0, now, False
-        if moved or gap or not np.array_equal(qd, self._qd):
+        if moved or gap or qd.tolist() != self._qd.tolist():
             self._changed = now
         self.q, self._qd, self.time, self._stamp = q.copy(), qd.copy(), now, stamp
         self.count, self.doubts = self.count + 1, 0
@@ -113,16 +113,17 @@ class Readings:
 
     def _frozen(self, qd: Array, now: float) -> bool:
         """For a reading with the last one's positions: whether its speed says that they are old."""
-        if now - self._changed <= _FROZEN or not np.array_equal(qd, self._qd):
+        if now - self._changed <= _FROZEN or qd.tolist() != self._qd.tolist():
             return False
-        return bool((np.abs(qd) > _MOVING * self._units).any())
+        return any(qd.tolist()) and bool((np.abs(qd) > _MOVING * self._units).any())
 
     def _continues(self, q: Array, qd: Array, change: Array, elapsed: float) -> bool:
-        speed, before = np.abs(qd), np.abs(self._qd)
+        speed = np.abs(qd)
         if not (np.count_nonzero(change > self._jump) or np.count_nonzero(speed > self._speed)):
             return True
         if not (np.count_nonzero(q) and np.count_nonzero(self.q)):
             return False
+        before = np.abs(self._qd)
         reach = self._jump + (self._speed + np.maximum(speed, before)) * elapsed
         wild = (speed > 10 * self._speed + before) & (change < 0.1 * speed * elapsed)
         return not ((change > reach) | wild).any()

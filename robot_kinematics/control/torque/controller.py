@@ -16,7 +16,7 @@ from ..gate.readings import Readings, Trust
 from ..gate.velocities import Velocities
 from .gains import TorqueGains
 from .law import TorqueLaw
-from .limits import TaskLimits, TorqueLimits, check_commandable
+from .limits import TaskLimits, TorqueLimits, check_commandable, exceeds
 from .phase import TRANSITIONS, Event, Phase
 from .servo import Servo
 from .status import TorqueCommand, TorqueStatus
@@ -247,22 +247,22 @@ class TorqueController:
 
     def _velocity(self, q: Array, qd: Array) -> Array:
         """`qd`, or differences if it is zero while `q` changes."""
+        unmoved = self.readings.count > 1 and q.tolist() == self._servo.q.tolist()
         if self.readings.count == 1:
             self._velocities.clear()
             self._reported = False
         before, self._reported = self._reported, bool(np.count_nonzero(qd))
         if before and self._reported:
             return qd.copy()
+        if not (self._reported or before or exceeds(self._servo.qd, 0.0)) and unmoved:
+            return self._servo.qd
         for joint, (position, velocity) in enumerate(zip(q.tolist(), qd.tolist())):
             self._velocities.take(joint, position, velocity, self._now)
         found = self._velocities.qd
         return qd.copy() if found is None else found
 
     def _command(self, q: Array, rest: Array, dt: float) -> TorqueCommand:
-        servo, (tau, rest) = self._servo, self._law.command(q, rest, dt)
-        if servo.impulse:
-            servo.impulse.sent(rest, self.gains.period)
-            servo.impulse = None if servo.impulse.over else servo.impulse
+        tau = self._law.command(q, rest, dt, self._servo.impulse)
         status, saturated = self._supervisor.report(), self._law.limits.saturated
         self.last = TorqueCommand(tau, status, saturated)
         return TorqueCommand(tau.copy(), status, saturated)

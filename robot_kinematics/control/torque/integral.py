@@ -35,6 +35,7 @@ class FrictionIntegral:
     def reset(self) -> None:
         self._peak = self._excess = 0 * self._units
         self._stuck = 0.0
+        self.engaged = False  #: whether there is any `damping`
 
     @property
     def blocked(self) -> bool:
@@ -58,12 +59,10 @@ class FrictionIntegral:
         size = np.minimum(np.maximum(size + gain * lag * min(dt, 2 * period), 0), most)
         stuck = np.count_nonzero((size > 0.9 * most) & (np.abs(qd) < _STUCK * units))
         self._stuck = self._stuck + dt if stuck else max(self._stuck - dt, 0.0)
-        self._peak = np.maximum(self._peak, size)
+        self._peak, self.engaged = np.maximum(self._peak, size), True
         return way * size
 
     def damping(self, law: TorqueLaw, wanted: Array, qd: Array, dt: float) -> Array:
-        if not np.count_nonzero(self._peak):
-            return self._peak
         allowed = np.minimum(np.maximum(qd, np.minimum(wanted, 0)), np.maximum(wanted, 0))
         excess = (qd - allowed) / (_RELIEF * _slowness(law) * self._units)
         chatters, self._excess = excess * self._excess < -1, excess

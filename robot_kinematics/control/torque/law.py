@@ -14,6 +14,7 @@ from ...dynamics import friction_torques, gravity_torques, inverse_dynamics, mas
 from ...errors import KinematicsError
 from ...model import Arm
 from .gains import TorqueGains
+from .impulse import BrakingImpulse
 from .limits import TorqueLimits, check_weight
 from .payloads import Payloads
 from .ramp import Ramp
@@ -89,15 +90,17 @@ class TorqueLaw:
             needed += friction_torques(loaded, qd) * np.minimum(np.abs(qd) / _CRAWL, 1.0)
         return needed - gravity_torques(loaded, q)
 
-    def command(self, q: Array, rest: Array, dt: float) -> tuple[Array, Array]:
-        """The weight at `q` and the `rest`, within limits; and the rest that is left in that."""
+    def command(self, q: Array, rest: Array, dt: float, impulse: BrakingImpulse | None) -> Array:
+        """The weight at `q` and the `rest`, within limits. `impulse` is told what they left."""
         weight, firmware = gravity_torques(self.payloads.believed, q), self._firmware(q)
         if not self.ramp.done:
             weight += self.ramp.offset
         dt = min(dt, max(2 * self.gains.period, 0.01))  # A late command is no larger a step.
-        tau = self.limits.command(weight, rest, firmware, dt)
-        self.payloads.applied(applied := tau + firmware)
-        return tau, applied - weight
+        tau = self.limits.command(weight, rest, firmware if self._cancelled else None, dt)
+        self.payloads.applied(applied := tau + firmware if self._cancelled else tau)
+        if impulse:
+            impulse.sent(applied - weight, self.gains.period)
+        return tau
 
     def _firmware(self, q: Array) -> Array:
         return gravity_torques(self.arm, q) if self._cancelled else self._zero

@@ -6,6 +6,7 @@ The step from the last command is then scaled to the rate limit. Units are N m a
 """
 
 from math import inf
+from operator import gt
 from typing import NamedTuple
 
 import numpy as np
@@ -30,7 +31,10 @@ class TaskLimits(NamedTuple):
 
 def exceeds(values: Array, limits: Array | float) -> bool:
     """Whether any is beyond its limit, either way."""
-    return bool(np.count_nonzero(np.abs(values) > limits))  # quicker than `any`
+    sizes = map(abs, values.tolist())  # For a few numbers, lists are quicker than NumPy.
+    if isinstance(limits, float):
+        return bool(max(sizes) > limits)
+    return any(map(gt, sizes, limits.tolist()))
 
 
 def joint_values(arm: Arm, name: str, given: ArrayLike) -> Array:
@@ -76,7 +80,7 @@ class TorqueLimits:
         self.last = np.zeros(arm.dof)  #: the latest command
         self.saturated = False  #: whether an effort limit cut it
 
-    def command(self, weight: Array, rest: Array, firmware: Array, dt: float) -> Array:
+    def command(self, weight: Array, rest: Array, firmware: Array | None, dt: float) -> Array:
         """What to send so that the joints apply weight + rest, if the firmware adds its share."""
         limit = self.effort
         total = weight + rest
@@ -86,8 +90,8 @@ class TorqueLimits:
             room = limit - np.sign(rest) * weight
             share = np.divide(room, np.abs(rest), np.ones(len(rest)), where=np.abs(rest) > room)
             total = weight + share.min() * rest
-        tau = total - firmware
-        if exceeds(tau, limit):
+        tau = total if firmware is None else total - firmware
+        if (self.saturated or tau is not total) and exceeds(tau, limit):
             tau = np.clip(tau, -limit, limit)
         needed = max(map(abs, ((change := tau - self.last) / self._rate).tolist()))
         if needed > dt:

@@ -10,6 +10,7 @@ model lacks swamp r; `release` covers such arms.
 """
 
 from collections import deque
+from typing import Any
 
 import numpy as np
 
@@ -33,7 +34,7 @@ class Payloads:
         self._models = [arm] * 3  # with the declared payload, the one before, and none
         self._scores, self._choice = np.zeros(4), 0
         self._applied: list[Array] = []
-        self._unscored: deque[tuple[Array, ...]] = deque(maxlen=_READINGS)
+        self._unscored: deque[tuple[Any, ...]] = deque(maxlen=_READINGS)
 
     @property
     def believed(self) -> Arm:
@@ -74,9 +75,9 @@ class Payloads:
         """Note a command, with the firmware's share. Either of the last two may be acting."""
         self._applied = [*self._applied[-1:], tau]
 
-    def observe(self, q: Array, qd: Array, qdd: Array) -> None:
+    def observe(self, q: Array, qd: Array, qd_before: Array, elapsed: float) -> None:
         """Note a measured motion. A command must have been noted."""
-        self._unscored.append((q, qd, qdd, self._applied[0], self._applied[-1]))
+        self._unscored.append((q, qd, qd_before, elapsed, self._applied[0], self._applied[-1]))
 
     def reconsider(self, margin: float, fitting: bool) -> bool:
         """Believe another payload if its score is `margin` times better. Says whether it was.
@@ -101,7 +102,8 @@ class Payloads:
         if len(self._unscored) == _READINGS:
             self._scores = np.zeros(4)  # They are from before a gap.
         while self._unscored:
-            q, qd, qdd, earlier, later = self._unscored.popleft()
+            q, qd, qd_before, elapsed, earlier, later = self._unscored.popleft()
+            qdd = (qd - qd_before) / elapsed
             needed = [inverse_dynamics(arm, q, qd, qdd, rotor_inertia=True) for arm in self._models]
             M = mass_matrix(self.bare, q, rotor_inertia=True)
             r = np.vstack([0.5 * (earlier + later) - needed, M @ qdd])  # the last is the motion's

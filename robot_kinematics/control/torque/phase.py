@@ -1,9 +1,9 @@
 """The torque controller's state machine: its phases, and every transition between them."""
 
-from enum import Enum, auto
+from enum import IntEnum, auto
 
 
-class Phase(Enum):
+class Phase(IntEnum):
     STARTING = auto()  #: no reading is trusted yet
     RAMPING = auto()  #: held, while the first torques blend in
     BRAKING = auto()  #: the reference comes to rest
@@ -16,7 +16,7 @@ class Phase(Enum):
     STOPPED = auto()  #: the weight alone, for good
 
 
-class Event(Enum):
+class Event(IntEnum):
     READING = auto()  #: a trusted reading came
     LOST = auto()  #: none came in time
     BRAKE = auto()  #: asked for, or the motion cannot go on

@@ -4,6 +4,8 @@ Braking is at constant deceleration, and lasts for the momentum M qd over a shar
 limits, or less if a joint limit is nearer. Units are seconds, and radians or metres.
 """
 
+import math
+
 import numpy as np
 
 from ...arrays import Array
@@ -30,6 +32,7 @@ class Reference:
         self.top_speed = np.where(known, arm.max_velocity, _USUAL_SPEED * units)
         lower, upper = range_within(arm, limit_margin)
         self.lower, self.upper = lower + _MARGIN * units, upper - _MARGIN * units
+        self._ranges = list(zip(self.lower.tolist(), self.upper.tolist()))
 
     @property
     def ended(self) -> bool:
@@ -53,5 +56,8 @@ class Reference:
         self.start(Trajectory.through([0.0, duration], [q, q + 0.5 * duration * qd], [qd, 0 * qd]))
 
     def time_to_limit(self, q: Array, qd: Array) -> float:
-        room = np.where(qd > 0, self.upper - q, q - self.lower)
-        return min((np.maximum(room, 1e-4) / (np.abs(qd) + 1e-12)).tolist())
+        least = math.inf
+        for x, v, (lower, upper) in zip(q.tolist(), qd.tolist(), self._ranges):
+            if (room := upper - x if v > 0 else x - lower) < least * abs(v):
+                least = min(least, max(room, 1e-4) / abs(v))
+        return least

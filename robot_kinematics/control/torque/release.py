@@ -51,9 +51,10 @@ class ReleaseGuard:
     def update(self, payloads: Payloads, q: Array, qd: Array, dt: float) -> Array:
         """The torques to add."""
         loaded, bare = payloads.believed, payloads.bare
-        scale = (loaded.moving_mass - bare.moving_mass) * math.hypot(*bare.gravity) * bare.length
+        scale = (loaded.moving_mass - bare.moving_mass) * math.hypot(*bare.gravity.tolist())
         if scale <= 0:
             return self._zero
+        scale *= bare.length
         h = float(potential_energy(loaded, q) - potential_energy(bare, q)) / scale
         self._ceiling, self._elapsed = min(self._ceiling, h + self._room), self._elapsed + dt
         if self._start is None or self._elapsed >= _WINDOW:

@@ -47,6 +47,8 @@ class Servo:
         self.load = self._zero  #: torques found to bear a load that the model lacks
         self._goal: Array | None = None  # the end of the last trajectory
         self.overstretched = False  #: whether the error has reached `max_error`
+        self._arrived, self._tolerance = ARRIVED * self.units, TOLERANCE * self.units
+        self._resting = 10 * self._arrived  # a second
         self._fastest = max_guiding_speed * self.units
         self.bound(law.arm)
 
@@ -58,7 +60,7 @@ class Servo:
 
     def measure(self, q: Array, qd: Array, dt: float) -> None:
         self.q, self.qd, self.qd_before = q, qd, self.qd
-        self.speed = self.speed + min(dt / _SMOOTHING, 1.0) * (qd - self.speed)
+        self.speed = qd + max(1.0 - dt / _SMOOTHING, 0.0) * (self.speed - qd)
 
     def brake(self, q: Array, qd: Array, coasted: float = 0.0) -> None:
         self.reference.brake(self._law.payloads.believed, q, qd, coasted)
@@ -82,13 +84,12 @@ class Servo:
         self.load = self.bias = self._zero
 
     def arrived(self) -> bool:
-        near = ARRIVED * self.units
-        return not (exceeds(self.error, near) or exceeds(self.speed, 10 * near))
+        return not (exceeds(self.error, self._arrived) or exceeds(self.speed, self._resting))
 
-    def on_target(self, share: float) -> bool:
+    def on_target(self, was: bool) -> bool:
         goal = self._goal
         miss = self.error if goal is None else joint_difference(self._law.arm, goal, self.q)
-        return not exceeds(miss, share * TOLERANCE * self.units)
+        return not exceeds(miss, self._tolerance if was else 0.7 * self._tolerance)
 
     def tip_speed(self) -> float:
         """As a share of its limits."""
@@ -112,7 +113,8 @@ class Servo:
         brisk = (tip_speed - _BRISK) / (1 - _BRISK)
         share = max(_GUIDING_SHARE, 2 - 2 * time_left / _LOOKAHEAD, brisk, self.release.share)
         beyond = np.minimum(np.maximum(q, self._range[0]), self._range[1]) - q
-        return law.feedback(q, beyond, -min(share, 1.0) * qd) + self.load
+        torques = law.feedback(q, beyond, -min(share, 1.0) * qd)
+        return torques + self.load if self.release.share else torques
 
     def hold(self, dt: float) -> tuple[Array, bool | None]:
         """The torques, and the news of `StaticLoad.update`."""
@@ -120,52 +122,56 @@ class Servo:
         units = self.units
         self._take_error()
         if self.bias is not self._zero:  # A bias must not drive its joint away.
-            self.bias = self.bias * (np.sign(self.bias) * self.error > -2 * TOLERANCE * self.units)
+            way = np.sign(self.bias)
+            away = (way * self.error < -2 * self._tolerance) & (way * self.speed > self._resting)
+            self.bias = self.bias * ~away
         # At rest, the torques of a blend would be taken for a load.
-        if law.ramp.done or exceeds(self.speed, 10 * ARRIVED * self.units):
+        if law.ramp.done or exceeds(self.speed, self._resting):
             biased = self.bias is not self._zero
             loaded = self.static.update(self.error / units, self.speed / units, biased, dt, w)
         if loaded:
             self.load = self.static_torques()
         elif loaded is not None:
             if self.static.share < 1:
-                self._give_way(self.error * (np.abs(self.error) < ARRIVED * self.units))
+                self._give_way(self.error * (np.abs(self.error) < self._arrived))
                 self.static.finish(self.error / units, self.speed / units)
-            else:
+            elif self.integral.engaged:
                 self.integral.reset()
             self.load = self.bias = self._zero
-        share = self.static.share
-        others = share * self.bias + self.integral.damping(law, self._zero, self.qd, dt)
-        return self._feedback(share * self.error, self._zero, others), loaded
+        share, error, bias = self.static.share, self.error, self.bias
+        if share < 1:
+            error, bias = share * error, share * bias
+        return self._feedback(error, self._zero, bias, self._zero, dt), loaded
 
     def track(self, following: bool, feedforward: bool, dt: float) -> Array:
         law, (speed, acceleration) = self._law, self._take_error()
-        rest = self._feedback(self.error, speed, self._zero)
-        if following and (self.bias is not self._zero or exceeds(self.error, ARRIVED * self.units)):
+        wanted = speed
+        if following and (self.bias is not self._zero or exceeds(self.error, self._arrived)):
             wanted = speed + 0.5 * law.gains.bandwidth * self.error
             self.bias = self.integral.update(law, self.bias, wanted, self.qd, dt)
-            rest += self.integral.damping(law, wanted, self.qd, dt)
-        elif not following:
-            rest += self.integral.damping(law, speed, self.qd, dt)
+        rest = self._feedback(self.error, speed, self.bias, wanted, dt)
         if feedforward:
             rest += law.feedforward(self.q, speed, acceleration, following)
-        return rest + self.bias
+        return rest
 
     def _widen(self) -> None:
         """An arm that is let go beyond its limits is not pushed back."""
         reference = self.reference
         self._range = np.minimum(reference.lower, self.q), np.maximum(reference.upper, self.q)
 
-    def _feedback(self, error: Array, speed: Array, bias: Array) -> Array:
+    def _feedback(self, error: Array, speed: Array, bias: Array, wanted: Array, dt: float) -> Array:
         law, q, qd, period = self._law, self.q, self.qd, self._law.gains.period
-        if self.impulse:
+        if self.integral.engaged:
+            bias = bias + self.integral.damping(law, wanted, qd, dt)
+        if self.impulse and not self.impulse.over:
             allowed = np.clip(qd, -self.reference.top_speed, self.reference.top_speed)
             momentum = mass_matrix(law.payloads.believed, q, rotor_inertia=True) @ (qd - allowed)
             if self.reference.time_to_limit(q, qd) > period and not self.impulse.rebounds(momentum):
                 others = law.feedback(q, error, speed - allowed) + bias
                 return self.impulse.added_to(others, momentum, period)
-            self.impulse = None
-        return law.feedback(q, error, speed - qd) + bias
+        self.impulse = None
+        torques = law.feedback(q, error, speed - qd)
+        return torques if bias is self._zero else torques + bias
 
     def _take_error(self) -> tuple[Array, Array]:
         """Returns qd* and qdd*. Past `max_error` the reference gives way."""

@@ -33,8 +33,8 @@ class StaticLoad:
     def __init__(self) -> None:
         self.reset()
 
-    def reset(self, found_at: Array | None = None) -> None:
-        self.share = 1.0
+    def reset(self, found_at: Array | None = None, certain: bool = True) -> None:
+        self.share, self._certain = 1.0, certain
         self.found_at = found_at  #: the error at which there is a load, if there is one
         self._rest: Array | None = None  # the error at which the arm last moved
         self._still = 0.0  # time since then
@@ -52,7 +52,7 @@ class StaticLoad:
         self.reset()
         if slowing:
             self.start(error, qd)
-            self.share = 0.0
+            self.share, self._certain = 0.0, False
 
     def shift(self, change: Array) -> None:
         """The reference has moved, and the error with it."""
@@ -77,9 +77,11 @@ class StaticLoad:
         growing = size > max(_FAR, self._peak - _STILL) and self._still < _WAIT
         self._far, self._peak = (self._far + w * dt, max(self._peak, size)) if growing else (0, 0)
         if rested or self._far > _WAIT:
-            if self.found_at is not None and not exceeds(error - self.found_at, _NEARBY):
+            known = self.found_at is not None and not exceeds(error - self.found_at, _NEARBY)
+            if known and (self._certain or not rested):
                 return True if rested else None
             self.start(error, qd)
+            self._certain = rested  # Another controller that speeds up looks like a load.
         return None
 
     def _test(self, error: Array, start: Array, qd: Array, dt: float, w: float) -> bool | None:
@@ -87,6 +89,6 @@ class StaticLoad:
         self.share = max(self.share - w * dt / _RAMP, 0.0)
         middle = 0.55 * qd * self._tested
         if exceeds(start - error - middle, np.abs(middle) + _STILL):
-            self.reset(found_at=error)
+            self.reset(error, self._certain)
             return None
         return False if w * self._tested > _TEST else None

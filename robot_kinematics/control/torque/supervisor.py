@@ -25,6 +25,7 @@ _CREEPING = 3  # stops in a row after which a guided arm counts as rising by its
 class Supervisor:
     def __init__(self, law: TorqueLaw, servo: Servo) -> None:
         self._law, self._servo = law, servo
+        self._drifting, self._astray = _DRIFTING * servo.units, _ASTRAY * servo.units
         self.phase, self.mode = Phase.STARTING, ""
         self.status = TorqueStatus.RAMPING
         self.outcome = TorqueStatus.HOLDING  #: or ABORTED, since the last request
@@ -54,7 +55,7 @@ class Supervisor:
         elif self.on(Event.READING) or (active and self.on(Event.ACTIVATED)):
             servo.brake(q, qd)
         elif active and law.payloads.in_question:
-            law.payloads.observe(q, qd, (qd - servo.qd_before) / elapsed)
+            law.payloads.observe(q, qd, servo.qd_before, elapsed)
             self._check_payload()
         if not active and self.on(Event.DEACTIVATED):
             law.ramp.finish()
@@ -105,10 +106,10 @@ class Supervisor:
             slip, watched = servo.qd, not servo.release.share
             astray = exceeds(slip, servo.guiding_speed)
         else:
-            slip = servo.qd - servo.reference.now()[1]
+            slip = servo.qd if servo.reference.ended else servo.qd - servo.reference.now()[1]
             watched = not (ramp.done or self.phase in MOVING)
-            astray = servo.overstretched or exceeds(slip, _ASTRAY * servo.units)
-        if not (astray or (watched and exceeds(slip, _DRIFTING * servo.units))):
+            astray = servo.overstretched or exceeds(slip, self._astray)
+        if not (astray or (watched and exceeds(slip, self._drifting))):
             return
         flung = exceeds(servo.qd, servo.reference.top_speed)  # too fast for any model to fit
         if payloads.reconsider(_LIKELIER if astray else _CERTAIN, fitting=astray and not flung):
@@ -176,7 +177,7 @@ class Supervisor:
             return TorqueStatus.WRONG_PAYLOAD if lighter else TorqueStatus.UNBALANCED
         if self.mode == "gravity" or self.outcome is TorqueStatus.ABORTED:
             return self.outcome
-        near = servo.on_target(0.7 if self.status is TorqueStatus.OFF_TARGET else 1.0)
+        near = servo.on_target(was=self.status is not TorqueStatus.OFF_TARGET)
         return self.outcome if near else TorqueStatus.OFF_TARGET
 
 

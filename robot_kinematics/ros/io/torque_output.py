@@ -8,16 +8,15 @@ from std_msgs.msg import Float64MultiArray, String
 from trajectory_msgs.msg import JointTrajectory
 
 from ...arrays import Array
-from ...control.torque.controller import MODES, TorqueController
+from ...control.torque.controller import TorqueController
 from ...control.torque.limits import check_commandable
 from ...control.torque.status import TorqueCommand, TorqueStatus
 from ...errors import KinematicsError
 from ...model import Arm
 from ..core.arm_node import ArmNode
-from ..core.base_node import LOG_PERIOD, Port
-from ..core.limits import LIMIT_NAMES, LIMIT_PARAMETERS, limited_arm
+from ..core.base_node import LOG_PERIOD
+from ..core.limits import LIMIT_NAMES, limited_arm
 from ..core.messages import doubles
-from ..core.parameters import Parameter
 from ..core.qos import LATCHED
 from .receiver import Receiver
 from .trajectories import joint_columns, read_trajectory
@@ -27,6 +26,7 @@ _SLOWEST = 0.035  # s between states, assumed until that is measured
 _LATE = 0.5  # s by which a trajectory's stamp may have passed
 _FAREWELLS = 20  # how often the last torque is sent, in case one message is lost
 _DISCOVERY = 1.0  # s after a subscriber is seen in which its parameters or a rival may be found
+_MOTION = ("lower", "upper", "max_velocity", "max_acceleration", "max_jerk")
 _ALARMS = (
     TorqueStatus.OFF_TARGET,
     TorqueStatus.ABORTED,
@@ -34,48 +34,10 @@ _ALARMS = (
     TorqueStatus.WRONG_PAYLOAD,
     TorqueStatus.BLIND,
 )
-_EACH = "one number, or one a joint from base to tip"
 
 
 class TorqueOutput:
     """Once it has sent a torque it never falls silent, as a forward controller would hold it."""
-
-    PARAMETERS = (
-        Parameter("effort_topic", "", "An effort controller's `commands`. Empty: command nothing."),
-        Parameter("effort_joints", (), "That controller's `joints`. Required with it.", items=str),
-        Parameter(
-            "firmware_cancels_gravity",
-            None,
-            "Required with it: true if the arm floats at zero torque, false if it falls.",
-            items=bool,
-        ),
-        Parameter("mode", "gravity", "What is commanded.", choices=MODES, live=True),
-        Parameter("stiffness", (), f"N m/rad: {_EACH}. Empty: from inertia.", 0, 1e7, live=True),
-        Parameter("damping", (), "N m s/rad, likewise. Set it first.", 0, 1e6, live=True),
-        Parameter("friction_feedforward", False, "Feed the model's friction forward too."),
-        Parameter("rotor_inertia", (), f"kg m², geared: {_EACH}. Empty: the model's.", 0, 1e6),
-        Parameter("max_effort", (), f"N m: {_EACH}. Empty: the URDF's.", 0, 1e7),
-        Parameter("max_torque_rate", (), "N m/s, likewise. Empty: ten limits a second.", 0, 1e9),
-        Parameter("max_error", 0.25, "The most that the spring stretches, rad.", 0.01, 3),
-        Parameter("max_guiding_speed", 1.5, "A guided arm is caught above this, rad/s.", 0.01, 10),
-        Parameter("effort_timeout", 0.1, "Joint states are stale after this, s.", 0.005, 0.5),
-        *LIMIT_PARAMETERS,
-    )
-    PORTS = (
-        Port("out", "<effort_topic>", "std_msgs/Float64MultiArray", "Only if that is set."),
-        Port(
-            "out",
-            "~/status",
-            "std_msgs/String",
-            "With it: `WAITING`, `CONFLICT` or a `TorqueStatus` name, on a change.",
-        ),
-        Port(
-            "in",
-            "~/joint_trajectory",
-            "trajectory_msgs/JointTrajectory",
-            "With it, in the modes `pd` and `feedforward`. An empty one brakes.",
-        ),
-    )
 
     def __init__(self, node: ArmNode) -> None:
         self._node, self._settings = node, node.settings
@@ -98,6 +60,7 @@ class TorqueOutput:
         self._heard_since: float | None = None
         self._message = Float64MultiArray()
         self._order: list[int] = []
+        self._limits: dict[str, Any] = {}
         self._status = self._contested = ""
         self._sent = self._stepped = 0.0  # when anything was sent, and when for a fresh state
         self._overdue = False
@@ -132,6 +95,7 @@ class TorqueOutput:
     def check(self, arm: Arm) -> None:
         joint_columns(arm, self._settings["effort_joints"], "effort_joints")
         check_commandable(self._configured(arm))
+        self._read_limits(arm)
 
     def use(self, arm: Arm, loaded: Arm, blend: bool) -> None:
         """Take a model, without and with the payload."""
@@ -169,9 +133,11 @@ class TorqueOutput:
     ) -> None:
         """Apply the live settings."""
         settings = self._settings
-        limited_arm(settings, arm)  # It may refuse, so before anything changes.
+        if limited := LIMIT_NAMES.intersection(changes):
+            limited_arm(settings, arm)  # It may refuse, so before anything changes.
         controller.gains.set(settings["stiffness"] or None, settings["damping"] or None)
-        if LIMIT_NAMES.intersection(changes):
+        if limited:
+            self._read_limits(arm)
             self.use(arm, loaded, blend=False)
             speeds = settings["max_linear_speed"], settings["max_angular_speed"]
             controller.set_limits(*speeds, settings["limit_margin"] or 0.0)
@@ -209,10 +175,15 @@ class TorqueOutput:
     def stopping(self) -> bool:
         return self.engaged and bool(self._farewells)
 
+    def _read_limits(self, arm: Arm) -> None:
+        """Once, and not each time that a gripper or a torso moves and the model with it."""
+        limited = limited_arm(self._settings, arm)
+        self._limits = {} if limited is arm else {name: getattr(limited, name) for name in _MOTION}
+
     def _configured(self, arm: Arm) -> Arm:
         efforts, rotors = self._settings["max_effort"], self._settings["rotor_inertia"]
-        arm = limited_arm(self._settings, arm)
-        arm = arm.with_limits(max_effort=efforts) if efforts else arm
+        limits = {**self._limits, **({"max_effort": efforts} if efforts else {})}
+        arm = arm.with_limits(**limits) if limits else arm
         return arm.with_rotor_inertia(rotors) if rotors else arm
 
     def _mismatch(self) -> str:

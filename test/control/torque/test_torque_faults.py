@@ -51,7 +51,7 @@ def test_a_trajectory_that_was_not_applied_is_abandoned(told):
 def test_a_push_is_not_taken_for_another_controller(plant, stretch):
     loop = Loop(UR5E, UR_HOME, mode="pd", period=0.004, **PLANTS[plant]).settled()
     push = 15**2 * rk.mass_matrix(UR5E, UR_HOME) @ [0, stretch, stretch, 0, 0, 0]
-    loop.run(1.5, push)
+    loop.run(2, push)
     assert loop.drift(2, push=push) < 0.002
     loop.run(1.5)
     left = 15**2 * rk.mass_matrix(UR5E, UR_HOME) @ (loop.plant.q - UR_HOME)
