@@ -62,6 +62,9 @@ from .orientation import rotation_from_quaternion as rotation_from_quaternion
 from .orientation import rotation_from_vector as rotation_from_vector
 from .orientation import transform_from_rotation as transform_from_rotation
 from .orientation import vector_from_rotation as vector_from_rotation
+from .planning.planner import plan as plan
+from .planning.result import PlannedPath as PlannedPath
+from .planning.result import PlanStatus as PlanStatus
 from .singularity import damped_least_squares as damped_least_squares
 from .singularity import manipulability as manipulability
 from .singularity import singular_values as singular_values

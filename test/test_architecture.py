@@ -31,6 +31,7 @@ OWN_BENCHMARKS = {
     "regressor TorqueController",
     "ik": "solve_ik",
     "ik_all": "solve_ik_all ik_branches",
+    "planning": "plan",
     "twist_peers": "TwistController",
 }
 

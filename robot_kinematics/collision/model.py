@@ -10,8 +10,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from .._kernels.collision import broad_phase
 from .._kernels.collision.scene import Witness
+from .._kernels.collision.trees import BLOCKED, CLEAR, CLEAR_OF_SURFACES
 from .._kernels.jit.records import table_dtype
-from ..arrays import Array, check_finite
+from ..arrays import Array, batch_shape, check_finite
 from ..errors import KinematicsError
 from ..evaluation import joint_vectors
 from ..model import Arm, Shape
@@ -23,6 +24,8 @@ from .scene import Contact, Pair, Scene
 from .solids import Body, attach, primitive, reattach
 from .sweeps import Sweeps, swept_pairs, unknown_joints
 
+MARGIN_BORDER = 2e-4  # m; a start this near to the margin counts as inside it
+_KEPT = 0.9  # of its distance at the start, by a pair that starts inside the margin
 _WITNESS = table_dtype(Witness)
 
 
@@ -69,12 +72,45 @@ class CollisionModel:
         """
         states = joint_vectors(self.arm, "q", q)
         margin = _length("margin", margin)
-        probe = self._scene.probe()
         if states.ndim == 1:
-            return probe.first_collision(states, 0, 1, margin) == 0
-        result = np.zeros(states.shape[:-1], bool)
-        result.flat[list(probe.collisions(states.reshape(-1, self.arm.dof), margin))] = True
-        return result
+            return self._scene.probe().first_collision(states, 0, 1, margin) == 0
+        check_finite("q", states)
+        rows = states.reshape(-1, self.arm.dof)
+        verdicts = self._scene.prover.states(rows, margin)
+        result = verdicts == BLOCKED
+        doubtful = np.flatnonzero(~result & (verdicts != CLEAR))
+        if len(doubtful):
+            result[doubtful[list(self._scene.probe().collisions(rows[doubtful], margin))]] = True
+        return result.reshape(states.shape[:-1])
+
+    def is_clear(
+        self,
+        start: ArrayLike,
+        end: ArrayLike,
+        margin: float = 0.0,
+        deviation: ArrayLike | None = None,
+    ) -> Any:
+        """Whether the straight line between two states is proved clear by `margin` at every point.
+
+        With a `deviation` for each joint, so is every curve that stays within that of the line.
+        The result is a bool, or an array for batches. One that passes within about 0.02 mm of the
+        margin cannot be proved.
+        """
+        given = {"start": start, "end": end}
+        given["deviation"] = np.zeros(self.arm.dof) if deviation is None else deviation
+        arrays = {name: joint_vectors(self.arm, name, value) for name, value in given.items()}
+        for name, array in arrays.items():
+            check_finite(name, array)
+        shape = batch_shape({name: array.shape[:-1] for name, array in arrays.items()})
+        starts, ends, strays = (
+            np.broadcast_to(array, (*shape, self.arm.dof)).reshape(-1, self.arm.dof)
+            for array in arrays.values()
+        )
+        verdicts = self._scene.prover.lines(starts, ends, strays, _length("margin", margin))
+        clear = verdicts != BLOCKED
+        if (hollow := verdicts == CLEAR_OF_SURFACES).any():
+            clear[hollow] = ~self.in_collision(starts[hollow])
+        return clear.reshape(shape) if shape else bool(clear[0])
 
     def clearance(self, q: ArrayLike) -> Any:
         """The least distance in metres between any pair; negative if they overlap.
@@ -142,7 +178,9 @@ class CollisionModel:
             bodies += [*tips, *walls]
             pairs += [Pair(i, j) for i in inside for j in range(len(bodies))[-len(walls) :]]
         given = copy.deepcopy(dict(given))
-        return self._changed(bodies, pairs, obstacles=given, _own=len(solids), _swept={})
+        model = self._changed(bodies, pairs, obstacles=given, _own=len(solids), _swept={})
+        model._scene.prover  # noqa: B018 (made now, so that no plan waits for it)
+        return model
 
     def with_held(self, held: Mapping[str, float]) -> "CollisionModel":
         """A copy with the joints off the chain, such as a gripper's, at these positions."""
@@ -162,6 +200,13 @@ class CollisionModel:
             return []
         touched = {name for pair in self.nearest(q, 0.0).names for name in pair}
         return sorted(set().union(*(self._limbs.get(name, ()) for name in touched)))
+
+    def _leaving_margins(self, q: Array, margin: float) -> tuple[NDArray[np.intp], Array]:
+        """The pairs that are inside the margin at `q`, and what each keeps on its way out."""
+        near = self.nearest(q, margin + MARGIN_BORDER)
+        usual = np.minimum(near.max_margins, margin)
+        inside = near.distances < usual + MARGIN_BORDER
+        return near.pairs[inside], (_KEPT * near.distances).clip(0, usual)[inside]
 
     def _motion_check(self, leeway: Array, late: Callable[[], bool]) -> MotionCheck:
         return MotionCheck(self._scene, leeway, late)

@@ -5,6 +5,7 @@ not say which, so the distance of each pair is sampled in seeded states, much as
 Assistant does. A pair's usual distance is the median over the states in which it is free.
 """
 
+import functools
 import itertools
 import math
 from collections.abc import Collection, Sequence
@@ -21,11 +22,13 @@ from ..model.packing import bodies_moving
 from ..spatial import invert
 from .scene import Pair, Scene
 from .solids import Body, Piece, extent, moved
+from .trees import distances_to_boxes, leaf_balls
 
 _SAMPLES = 100
 _OBSTACLE_SAMPLES = 24
 _ALWAYS = 0.95  # of the sampled states
 _RANGE = 0.3  # m: a pair that is mostly farther apart than this can keep any margin
+_ROUGHLY_KNOWN = 0.05  # m: a gap to an obstacle that is wider than this is taken from balls
 _RUBBING = 0.003  # m
 _OVERLAP_STATES, _OVERLAP_POINTS = 8, 1000
 _HOUSED = 0.25  # of an overlap
@@ -78,18 +81,45 @@ def tool_pairs(arm: Arm, bodies: Sequence[Body], tools: range) -> list[Pair]:
 
 def obstacle_pairs(arm: Arm, bodies: Sequence[Body], solids: range, obstacles: range) -> list[Pair]:
     """Each moving solid against each obstacle, except where the first joint stands in it."""
-    pairs = [Pair(i, j) for i in solids for j in obstacles if bodies[i].carrier >= 0]
-    # Only the first links can be unable to get away from an obstacle.
     depth = {i: len(bodies_moving(arm.packed, arm.frame_record(bodies[i].link))) for i in solids}
-    low = [pair for pair in pairs if depth[pair.first] <= 2]
-    pairs = [pair for pair in pairs if depth[pair.first] > 2]
-    for pair, _, gaps, _ in _sample(arm, bodies, low, _OBSTACLE_SAMPLES):
-        joint = arm.body_joints[bodies[pair.first].carrier]
-        first = depth[pair.first] == 1 and joint.kind != "prismatic"
-        if gaps.max() > 0 or not first or arm.dof == 1:
-            widest = max(gaps.max(), 0.0)
-            pairs.append(pair._replace(max_margin=widest / 2, usual=widest))
+    pairs = [Pair(i, j) for i in solids if depth[i] > 2 for j in obstacles]
+    # Only the first links can be unable to get away from an obstacle.
+    low = [i for i in solids if 0 < depth[i] <= 2]
+    widest: dict[Pair, float] = {}
+    bounds = _widest_gaps(arm, [bodies[i] for i in low], [bodies[j] for j in obstacles])
+    for i, gaps in zip(low, bounds):
+        widest |= {Pair(i, j): gap if gap < _RANGE else math.inf for j, gap in zip(obstacles, gaps)}
+    close = [pair for pair, gap in widest.items() if gap < _ROUGHLY_KNOWN]
+    for found in _sample(arm, bodies, close, _OBSTACLE_SAMPLES):
+        widest[found.pair] = found.gaps.max()
+    for (i, j, *_), gap in widest.items():
+        first = depth[i] == 1 and arm.body_joints[bodies[i].carrier].kind != "prismatic"
+        if gap > 0 or not first or arm.dof == 1:
+            pairs.append(Pair(i, j, max_margin=max(gap, 0.0) / 2, usual=max(gap, 0.0)))
     return pairs
+
+
+def _widest_gaps(arm: Arm, links: list[Body], obstacles: list[Body]) -> list[list[float]]:
+    """For each link and obstacle, a lower bound on their greatest distance in the seeded states."""
+    if not (links and obstacles):
+        return []
+    centres, radii = zip(*[_balls_in_samples(arm, link) for link in links])
+    gaps = distances_to_boxes(np.concatenate(centres, axis=1).reshape(-1, 3), obstacles)
+    gaps = gaps.reshape(len(obstacles), _OBSTACLE_SAMPLES, -1) - np.concatenate(radii)
+    starts = np.cumsum([0, *map(len, radii[:-1])])
+    return np.minimum.reduceat(gaps, starts, axis=2).max(axis=1).T.tolist()
+
+
+@functools.lru_cache(maxsize=64)
+def _balls_in_samples(arm: Arm, link: Body) -> tuple[Array, Array]:
+    """The centres of the balls that enclose a link, (states, balls, xyz), and their radii."""
+    poses = forward_kinematics(arm, _seeded_states(arm, _OBSTACLE_SAMPLES), link.link)
+    centres, radii = leaf_balls(link)
+    return np.array([moved(T, centres) for T in poses @ invert(link.placement)]), radii
+
+
+def _seeded_states(arm: Arm, count: int) -> Array:
+    return np.random.default_rng(0).uniform(*sampling_range(arm), (count, arm.dof))
 
 
 def unless_rubbing(
@@ -107,7 +137,7 @@ def _sample(
 ) -> list[_Samples]:
     if not pairs:
         return []
-    states = np.random.default_rng(0).uniform(*sampling_range(arm), (count, arm.dof))
+    states = _seeded_states(arm, count)
     gaps, touching = np.full((len(pairs), count), math.inf), np.zeros((len(pairs), count), bool)
     probe = Scene(arm, bodies, pairs).probe()
     for k, q in enumerate(states):

@@ -19,6 +19,7 @@ from .._kernels.collision.scene import Candidate, Search, SolidPair
 from .._kernels.jit.records import table_dtype
 from ..arrays import Array, check_finite
 from ..model import Arm
+from .proofs import Prover
 from .records import pack_body
 from .solids import Body, Piece, import_coal
 
@@ -55,11 +56,14 @@ class Scene:
 
     def __init__(self, arm: Arm, bodies: Sequence[Body], pairs: Sequence[Pair]) -> None:
         self.arm, self.bodies, self.pairs = arm, bodies, pairs
-        self.solids = [pack_body(body) for body in bodies]
         self.starts = np.cumsum([0] + [len(body.pieces) for body in bodies]).tolist()
         self.pieces = [piece for body in bodies for piece in body.pieces]
         self.table = np.array([(p.first, p.second, p.max_margin) for p in pairs], _PAIR)
         self._threads = threading.local()
+
+    @functools.cached_property
+    def prover(self) -> Prover:
+        return Prover(self.arm.packed, self.bodies, self.table, [pair.exact for pair in self.pairs])
 
     def probe(self) -> "Probe":
         try:
@@ -80,7 +84,7 @@ class Probe:
         self._poses = [(frame[:3].T, frame[3]) for frame in frames]
         self._record = Search(
             model=scene.arm.packed,
-            solids=scene.solids,
+            solids=[pack_body(body) for body in scene.bodies],
             first_pieces=scene.starts,
             pairs=scene.table,
             found=self._found,

@@ -93,12 +93,12 @@ def solve_path(
     targets = targets.reshape(-1, 4, 4)
     if start is None:
         return _follow_best(options, targets, state, max_samples)
-    _check_start(options, state)
+    check_start(options, state)
     targets = np.concatenate([forward_kinematics(arm, state, frame)[None], targets])
     return _follow(options, targets, state, -1, max_samples)[0]
 
 
-def _check_start(options: Options, start: Array) -> None:
+def check_start(options: Options, start: Array) -> None:
     arm, locks = options.arm, options.settings.lock_positions[:]
     for name, q, lower, upper, lock in zip(arm.joint_names, start, arm.lower, arm.upper, locks):
         if not lower - _START_SLACK <= q <= upper + _START_SLACK:

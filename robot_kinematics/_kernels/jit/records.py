@@ -22,7 +22,8 @@ makes one on the stack, which lasts until that kernel returns. Only in such a re
 assign a reference.
 
 A batch of records that hold only floats and integers is a `Table`: Python makes a structured array
-of their `table_dtype`, and a kernel takes one record of it with `row_of`.
+of their `table_dtype`, and a kernel takes one record of it with `row_of`. Only a table's records
+may hold `singles`.
 """
 
 import functools
@@ -44,7 +45,7 @@ import numpy as np
 
 from .primitives import Table
 
-NUMBERS = {float: np.float64, int: np.int64, bool: np.bool_}
+NUMBERS = {float: np.float64, int: np.int64, bool: np.bool_, np.float32: np.float32}
 R = TypeVar("R", bound="Record")
 
 if TYPE_CHECKING:
@@ -107,10 +108,15 @@ def table_dtype(record: type[Record], last: int = 0) -> np.dtype:
     """A structured dtype with the record's layout. `last` cuts the last field to so many floats."""
     sizes = [_words(kind) for kind in record._kinds.values()]
     sizes[-1] = last or sizes[-1]
-    formats = [NUMBERS.get(kind, (float, (n,))) for kind, n in zip(record._kinds.values(), sizes)]
+    formats = [_format(kind, size) for kind, size in zip(record._kinds.values(), sizes)]
     offsets = [8 * start for start in record._starts.values()]
     layout: Any = {"names": list(record._kinds), "formats": formats, "offsets": offsets}
     return np.dtype(layout | {"itemsize": 8 * sum(sizes)})
+
+
+def _format(kind: Any, words: int) -> Any:
+    singles = get_args(kind)[:1] == (np.float32,)
+    return NUMBERS.get(kind, (np.float32 if singles else float, (words,)))
 
 
 def is_record(kind: Any) -> bool:
@@ -138,6 +144,8 @@ def _nested(kind: Any, numbers: Iterator[float]) -> Any:
 
 def _field(name: str, kind: Any, start: int) -> property:
     """Floats are read as NumPy's, so that an uncompiled kernel can divide by zero."""
+    if kind is np.float32:
+        return property()
     if kind is float:
         return property(lambda r: r._floats[start], lambda r, x: setitem(r._floats, start, x))
     if kind is int:

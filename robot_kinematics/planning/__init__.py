@@ -1,0 +1,1 @@
+"""Finds paths round obstacles."""
