@@ -20,6 +20,7 @@ TOPICS = {
     "Orientation": ("spatial", "orientation", "euler"),
     "Inverse kinematics": ("ik",),
     "Dynamics and statics": ("dynamics", "statics"),
+    "Trajectories": ("trajectories",),
     "Control": ("control",),
     "Collisions": ("collision",),
     "Identification": ("identification",),

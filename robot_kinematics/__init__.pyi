@@ -7,7 +7,9 @@ from .calibration.proposals import propose_calibration as propose_calibration
 from .collision import load_collision_model as load_collision_model
 from .control.torque.controller import TorqueController as TorqueController
 from .control.torque.status import TorqueStatus as TorqueStatus
+from .control.twist.chunks import Chunks as Chunks
 from .control.twist.controller import TwistController as TwistController
+from .control.twist.inputs import Clutch as Clutch
 from .control.twist.status import TwistStatus as TwistStatus
 from .dynamics import bias_acceleration as bias_acceleration
 from .dynamics import coriolis_matrix as coriolis_matrix
