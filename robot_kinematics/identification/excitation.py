@@ -76,6 +76,9 @@ def pick_poses(
 
     `rows` holds each pose's equations, scaled so that the noise and the prior are 1.
     """
+    if collisions is not None:  # Or each pick would try them again.
+        clear = ~collisions.in_collision(pool, MARGIN)
+        pool, rows = pool[clear], rows[clear]
     covariance, poses = np.eye(rows.shape[2]), []
     for _ in range(count):
         spread = np.eye(rows.shape[1]) + rows @ covariance @ rows.swapaxes(1, 2)
