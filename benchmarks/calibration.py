@@ -22,13 +22,15 @@ import robot_kinematics as rk
 from .timing import print_table
 
 ARM, HOME = rk.load("ur5e"), START["ur5e"]
-#: Deviations of the marker's position and rotation, and the number of wrong poses among 20.
+#: Deviations of the marker's position and rotation, and any other errors of `views`.
 CAMERAS = {
-    "1 mm, 0.2°": (0.001, 0.0035, 0),
-    "0.2 mm, 1°": (0.0002, 0.017, 0),
-    "3 mm, 0.05°": (0.003, 0.0009, 0),
-    "worse in depth and tilt": ((0.0003, 0.0003, 0.002), (0.008, 0.008, 0.0015), 0),
-    "1 mm, 0.2°, 2 outliers": (0.001, 0.0035, 2),
+    "1 mm, 0.2°": (0.001, 0.0035, {}),
+    "0.2 mm, 1°": (0.0002, 0.017, {}),
+    "3 mm, 0.05°": (0.003, 0.0009, {}),
+    "worse in depth and tilt": ((0.0003, 0.0003, 0.002), (0.008, 0.008, 0.0015), {}),
+    "1 mm, 0.2°, 2 outliers": (0.001, 0.0035, {"wrong": 2}),
+    "1 mm, 0.3° about the camera": (0.001, 0.0, {"swing": 0.005}),
+    "0.3 mm, 0.06°, joints 1 mrad": (0.0003, 0.001, {"joints": 0.001}),
 }
 
 
@@ -56,14 +58,21 @@ def opencv(mount, T_base_tip, T_camera_marker):
     return found
 
 
+def views(states, mount, seed, position, rotation, wrong=0, swing=0.0, joints=0.0):
+    reached = states + np.random.default_rng(1000 + seed).normal(0, joints, states.shape)
+    exact, true = seen_by_camera(ARM, reached, mount, HOME)
+    swings = noisy(np.tile(np.eye(4), (len(states), 1, 1)), 0, swing, 2000 + seed)
+    seen = noisy(swings @ exact, position, rotation, seed)
+    seen[:wrong] = noisy(seen[:wrong], 0.02, 0.3, seed)
+    return seen, true
+
+
 def hand_eye(mount, label, trials=40):
-    position, rotation, wrong = CAMERAS[label]
+    position, rotation, others = CAMERAS[label]
     pool, errors = rk.propose_calibration(ARM, HOME, f"camera-{mount}", 100), {}
     for seed in range(trials):
         states = np.random.default_rng(seed).permutation(pool)[:20]
-        exact, true = seen_by_camera(ARM, states, mount, HOME)
-        seen = noisy(exact, position, rotation, seed)
-        seen[:wrong] = noisy(seen[:wrong], 0.02, 0.3, seed)
+        seen, true = views(states, mount, seed, position, rotation, **others)
         ours = rk.calibrate_camera(ARM, states, seen, mount).arm
         found = {"ours": ours.description.parent_joint["camera"].origin}
         if importlib.util.find_spec("cv2"):
@@ -78,11 +87,13 @@ def hand_eye(mount, label, trials=40):
     return row
 
 
-def figaroh(arm, states, points, unseen, method):
+def figaroh(arm, states, points, unseen, setting):
     """The points that figaroh predicts at `unseen`, with the tracker's and target's poses free."""
     import pinocchio
     from figaroh.calibration.base_calibration import BaseCalibration
     from figaroh.calibration.calibration_tools import calc_updated_fkm
+
+    method, threshold = setting
 
     class Points(BaseCalibration):
         def cost_function(self, x):
@@ -110,7 +121,7 @@ def figaroh(arm, states, points, unseen, method):
         peer = Points(robot, str(settings))
         peer.calib_config.update(known_baseframe=False, known_tipframe=False)
         peer.initialize()
-        x = peer.solve_optimisation(outlier_threshold=0.002)[0].x
+        x = peer.solve_optimisation(max_iterations=10, outlier_threshold=threshold / 1000)[0].x
     q = np.tile(robot.q0, (len(unseen), 1))
     q[:, peer.calib_config["config_idx"]] = unseen
     config = {**peer.calib_config, "NbSample": len(unseen)}
@@ -118,6 +129,7 @@ def figaroh(arm, states, points, unseen, method):
 
 
 def geometry(name, count, wrong, trials=8):
+    """The arm is off by 1 mm and 2 mrad at each joint, which are figaroh's default priors."""
     arm, errors, seconds = rk.load(name), {}, {}
     tracker, target = rk.transform((2, -1, 0.3), (0, 0, 0.7)), rk.transform((0.03, 0.02, 0.08))
 
@@ -128,7 +140,8 @@ def geometry(name, count, wrong, trials=8):
 
     rivals = {"ours": ours}
     if importlib.util.find_spec("figaroh"):
-        rivals |= dict.fromkeys(("structural", "map", "map_cv"), figaroh)
+        settings = [("structural", 2), ("map", 2), ("map_cv", 2)]  # with mm that make an outlier
+        rivals |= dict.fromkeys(settings + [("map", 1), ("map", 4)] * bool(wrong), figaroh)
     for seed in range(trials):
         q = random_states(arm, count + 200, seed)
         exact = tracker @ rk.forward_kinematics(miscalibrated(arm, seed), q) @ target
@@ -142,7 +155,9 @@ def geometry(name, count, wrong, trials=8):
     rms = {rival: 1000 * np.sqrt(np.mean(squares)) for rival, squares in errors.items()}
     row = [name, count, wrong, rms.pop("ours"), np.median(seconds["ours"])]
     best = min(rms, key=rms.get, default="")
-    return row + ([f"{rms[best]:.3g} ({best})", np.median(seconds[best])] if best else ["-", "-"])
+    return row + (
+        [f"{rms[best]:.3g} ({best[0]})", np.median(seconds[best])] if best else ["-", "-"]
+    )
 
 
 def timings():

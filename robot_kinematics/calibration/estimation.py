@@ -1,6 +1,6 @@
 """The most probable x, its covariance, and the measurements that are outliers.
 
-    minimise  sum_i w_i r_i(x)^T N^-1 r_i(x) + sum_k (x_k / s_k)^2
+    minimise  sum_i w_i r_i(x)^T N_i^-1 r_i(x) + sum_k (x_k / s_k)^2
 
 by Gauss-Newton, with r as in `chain`. The prior s keeps what the data cannot determine as the model
 has it. Neither s nor the noise N is given: both are re-estimated at each step by maximising the
@@ -16,11 +16,11 @@ from scipy.special import fdtri
 
 from ..arrays import Array
 from .chain import Chain, Prior, residuals
+from .noise import Noise
 
-_SMOOTH_STEPS, _MOST_STEPS = 12, 60
+_SMOOTH_STEPS, _PLAIN_STEPS, _MOST_STEPS = 12, 15, 60  # until: the F test; all noise; giving up
 _FALSE_ALARM = 0.005  # the chance that a set of good measurements loses one
 _SUSPECT = 5.0  # times the median squared distance: the weight has fallen to a quarter
-_QUIETEST = 1e-7  # m and rad: no instrument is taken to be better
 _WIDE, _FIRST, _USUAL = 10.0, 0.02, 0.001  # priors in arm lengths or rad: free, at first, typical
 _FOLDS = 25
 
@@ -43,13 +43,14 @@ def estimate(chain: Chain, measured: Array, poses: NDArray[np.intp]) -> Estimate
     T, J = chain.linearise(x)
     r = residuals(measured, T)
     size = r.shape[1]
-    squares = np.median((r.reshape(len(r), -1, 3) ** 2).mean(axis=2), axis=0)
-    noise = np.diag(np.repeat(squares + _QUIETEST**2, 3))
+    noise, change = Noise(chain, r), 1.0
     if not (chain.priors == Prior.FREE).any():  # The model itself is then a guess to judge by.
-        weights = _smooth_weights((r**2 / noise.diagonal()).sum(axis=1))
+        weights = _smooth_weights(((noise.whitening() @ r[..., None]) ** 2).sum(axis=(1, 2)))
     for number in range(_MOST_STEPS):
-        whiten = np.linalg.inv(np.linalg.cholesky(noise))
-        A, b = whiten @ J[:, :size] * prior, r @ whiten.T
+        if number == _PLAIN_STEPS:
+            noise.add_sources()
+        W = noise.whitening()
+        A, b = W @ J[:, :size] * prior, (W @ r[..., None])[..., 0]
         pull = np.divide(x, prior, out=np.zeros_like(x), where=shrunk)
         step, root = _solve(A, b, weights, pull)
         x = x + prior * step
@@ -57,7 +58,7 @@ def estimate(chain: Chain, measured: Array, poses: NDArray[np.intp]) -> Estimate
         r = residuals(measured, T)
         G = A @ root
         leverages = G @ G.swapaxes(1, 2)
-        errors = r @ whiten.T
+        errors = (W @ r[..., None])[..., 0]
         distances = _left_out_distances(errors, leverages, weights)
         if number < _SMOOTH_STEPS:
             new = _smooth_weights(distances)
@@ -65,10 +66,10 @@ def estimate(chain: Chain, measured: Array, poses: NDArray[np.intp]) -> Estimate
             new = (weights > 0.25).astype(float)
         else:
             new = _tested_weights(distances, errors, leverages, weights)
-        still = np.abs(A @ step).max() < 0.02 and np.array_equal(new, weights)
-        if (still and number > _SMOOTH_STEPS + 1) or number == _MOST_STEPS - 1:
+        still = np.abs(A @ step).max() < 0.02 and change < 0.01 and np.array_equal(new, weights)
+        if (still and number > _PLAIN_STEPS) or number == _MOST_STEPS - 1:
             break
-        noise = _noise(r, np.linalg.inv(whiten), leverages, weights)
+        change = noise.update(W, errors, leverages, weights)
         prior = _prior(chain.priors, x / units, prior / units, root) * units
         weights = new
     held_out = r.copy()
@@ -117,28 +118,6 @@ def _tested_weights(distances: Array, errors: Array, leverages: Array, weights: 
     others = freedom - size * weights
     limit = fdtri(size, others.clip(0.5), 1 - _FALSE_ALARM / len(weights))
     return ((others < 1) | (distances * others <= size * limit * squares)).astype(float)
-
-
-def _noise(r: Array, root: Array, leverages: Array, weights: Array) -> Array:
-    """The covariance of one measurement, from the residuals and what the fit absorbed of them.
-
-    Positions and rotations each have a scale. A camera is worse in depth than across, so the shape
-    is the residuals' too, as far as they show one: the oracle approximating shrinkage of Chen,
-    Wiesel, Eldar and Hero (2010).
-    """
-    size, count = r.shape[1], weights.sum()
-    absorbed = np.tensordot(weights**2, leverages, 1)
-    scatter = r.T * weights @ r
-    fitted = (root @ absorbed @ np.linalg.inv(root)).diagonal().reshape(-1, 3).sum(axis=1)
-    variances = scatter.diagonal().reshape(-1, 3).sum(axis=1) / (3 * count - fitted).clip(0.5)
-    scales = np.repeat(np.sqrt(variances + _QUIETEST**2), 3)
-    S = scatter + root @ absorbed @ root.T + count * _QUIETEST**2 * np.eye(size)
-    blocks = np.repeat(np.sqrt(S.diagonal().reshape(-1, 3).mean(axis=1)), 3)
-    S = S / np.outer(blocks, blocks)
-    square, samples = np.vdot(S, S), max(count - fitted.sum() / size, 1.0)
-    excess = (samples + 1 - 2 / size) * max(square - size, 1e-12)
-    share = min(((1 - 2 / size) * square + size**2) / excess, 1.0)
-    return ((1 - share) * S + share * np.eye(size)) * np.outer(scales, scales)
 
 
 def _prior(kinds: NDArray[np.intp], x: Array, prior: Array, root: Array) -> Array:

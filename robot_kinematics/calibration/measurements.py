@@ -85,6 +85,12 @@ def read_measurements(
     return Measurements(states, poses if oriented else poses[:, :3, 3])
 
 
+def joint_headers(arm: Arm) -> list[str]:
+    """Names for the joints' columns that no measurement's column has."""
+    suffix = ".position" * any(map(_POSE_COLUMN.fullmatch, arm.joint_names))
+    return [name + suffix for name in arm.joint_names]
+
+
 def _stops(arm: Arm, t: Array, q: Array, hold: float) -> tuple[Array, Array]:
     """The median state of each stop, and its first and last time."""
     known = np.isfinite(q).all(axis=1)

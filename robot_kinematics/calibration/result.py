@@ -83,6 +83,8 @@ def summarise(
         entry = {"xyz_sd": _rounded(xyz), "rotation_sd": _rounded(turn)}
         if joint.child in setup.free:
             pose = {"parent": joint.parent, **origin_entry(origins[name])}
+            if kept := priors[:3].count(Prior.FIXED):
+                entry["kept_along"] = _rounded(R_parent_axes.T[:kept])
             if joint.child in setup.saved:
                 frames[joint.child], details[name] = pose, entry
             else:

@@ -56,6 +56,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     from ..calibration.files import carrier
+    from ..calibration.measurements import joint_headers
     from .session import Session
 
     frame_fit, arm_fit = _fits(arguments)
@@ -82,7 +83,7 @@ def run(arguments: Namespace) -> int:
             reach=arguments.reach,
             collisions=proposing.collisions(arm, arguments),
         )
-        proposing.write(arguments, dict(zip(arm.joint_names, (states / session.scales).T)))
+        proposing.write(arguments, dict(zip(joint_headers(arm), (states / session.scales).T)))
         return output.OK
     result = _fit(arm, arguments, frame_fit, arm_fit, name) if arguments.data else None
     if result and arguments.output:
@@ -155,6 +156,10 @@ def _report(result: Calibration, angle: float, unit: str) -> None:
                 ["+- about axis", *(output.number(v / angle) for v in known["rotation_sd"])]
             )
         output.table(["", "x", "y", "z"], rows, f"{name} in {frame['parent']}")
+        for axis in known.get("kept_along", ()):
+            output.say(f"No motion of this arm shows its position along {output.vector(axis, 2)}.")
+            output.say("That part is kept as it was, and +- does not cover it.")
+            output.say()
     if found["joints"]:
         lines = []
         for name, new in found["joints"].items():

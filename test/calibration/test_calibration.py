@@ -216,6 +216,7 @@ def test_a_scara_keeps_the_height_that_it_cannot_measure():
         rk.calibrate_tool(arm, states)
     result = rk.calibrate_tool(arm.with_frame("tcp", xyz=(0, 0, 0.149)), states)
     assert_allclose(origin(result, "tcp")[:3, 3], [*POINT[:2], 0.149], atol=3e-4)
+    assert_allclose(np.abs(result.parameters["report"]["frames"]["tcp"]["kept_along"]), [[0, 0, 1]])
     placed = arm.with_frame("camera", xyz=(0, 0, T_TIP_CAMERA[2, 3]))
     states = rk.propose_calibration(arm, start, "camera-wrist", distance=0.4)
     seen = noisy(seen_by_camera(arm, states, "wrist", start)[0], *NOISE)
@@ -267,11 +268,14 @@ def test_a_camera_that_turned_about_one_axis_is_refused():
         rk.calibrate_camera(UR, states, seen, "beside")
 
 
-def test_hand_eye_beats_opencv():
+@pytest.mark.parametrize("about", ["marker", "camera"])
+def test_hand_eye_beats_opencv(about):
     cv2 = pytest.importorskip("cv2")
     states, errors = rk.propose_calibration(UR, HOME, "camera-wrist"), []
     for seed in range(many(20)):
-        seen = noisy(seen_by_camera(UR, states, "wrist", HOME)[0], 5e-4, 5e-3, seed)
+        exact = seen_by_camera(UR, states, "wrist", HOME)[0]
+        noise = noisy(np.tile(np.eye(4), (len(states), 1, 1)), 5e-4, 5e-3, seed)
+        seen = exact @ noise if about == "marker" else noise @ exact
         parts = [
             list(p.copy()) for T in (fk(UR, states), seen) for p in (T[:, :3, :3], T[:, :3, 3:])
         ]
