@@ -22,6 +22,8 @@ SHARED_FILES = {
     "interfaces": "*.*",
     "interfaces/msg": "*.msg",
     "interfaces/srv": "*.srv",
+    "interfaces/action": "*.action",
+    "examples": "*.py",
 }
 
 CLI = ["matplotlib>=3.5", "rich>=11"]

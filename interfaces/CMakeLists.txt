@@ -4,12 +4,14 @@ project(robot_kinematics_interfaces)
 find_package(ament_cmake REQUIRED)
 find_package(rosidl_default_generators REQUIRED)
 
-set(message_packages builtin_interfaces geometry_msgs sensor_msgs std_msgs trajectory_msgs)
+set(message_packages
+  action_msgs builtin_interfaces geometry_msgs sensor_msgs std_msgs trajectory_msgs)
 foreach(package ${message_packages})
   find_package(${package} REQUIRED)
 endforeach()
 
-file(GLOB definitions CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" msg/*.msg srv/*.srv)
+file(GLOB definitions CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}"
+  msg/*.msg srv/*.srv action/*.action)
 rosidl_generate_interfaces(${PROJECT_NAME} ${definitions} DEPENDENCIES ${message_packages})
 
 ament_export_dependencies(rosidl_default_runtime)

@@ -3,13 +3,14 @@
 <package format="3">
   <name>robot_kinematics_interfaces</name>
   <version>0.1.0</version>
-  <description>Messages and services of the robot_kinematics nodes.</description>
+  <description>Messages, services and actions of the robot_kinematics nodes.</description>
   <maintainer email="maintainers@users.noreply.robotkinematics.example">Robotkinematics maintainers</maintainer>
   <license>Apache-2.0</license>
 
   <buildtool_depend>ament_cmake</buildtool_depend>
   <buildtool_depend>rosidl_default_generators</buildtool_depend>
 
+  <depend>action_msgs</depend>
   <depend>builtin_interfaces</depend>
   <depend>geometry_msgs</depend>
   <depend>sensor_msgs</depend>

@@ -1,21 +1,19 @@
 """`rk.load_collision_model`: shapes from a URDF, meshes from its packages, pairs from an SRDF."""
 
 import functools
-import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from urllib.parse import unquote
 
 import numpy as np
 
 from ..errors import KinematicsError
-from ..loaders.files import Folders, PathLike, find_package, folders
+from ..loaders.files import Folders, PathLike, folders
 from ..loaders.load import read_model
 from ..loaders.slips import check_carried, check_fixed
 from ..loaders.srdf import disabled_pairs
 from ..model import Arm, Description, Shape
 from ..model.group import ArmGroup
-from .meshes import mesh_pieces
+from .meshes import find_mesh, mesh_pieces
 from .model import CollisionModel
 from .obstacles import Obstacles
 from .pairs import link_pairs
@@ -85,7 +83,7 @@ def _build(
         links.append(attach(arm, link.name, link.name, pieces))
         _check_scale(arm, links[-1])
     reload = functools.partial(_build, robot, places, disabled)
-    model = CollisionModel(arm, links, link_pairs(arm, links, disabled), reload)
+    model = CollisionModel(arm, links, link_pairs(arm, links, disabled), reload, places)
     model = model if obstacles is None else model.with_obstacles(obstacles)
     return model.with_unknown_joints() if sweeps else model
 
@@ -103,28 +101,5 @@ def _check_scale(arm: Arm, link: Body) -> None:
 def _pieces(shape: Shape, near: Path | None, places: list[Path]) -> list[Piece]:
     if shape.kind != "mesh":
         return [primitive(shape)]
-    path = _find_mesh(shape.filename.strip(), near, places)
+    path = find_mesh(shape.filename.strip(), near, places)
     return [piece.placed(shape.origin) for piece in mesh_pieces(path, shape.size)]
-
-
-def _find_mesh(address: str, near: Path | None, places: list[Path]) -> Path:
-    scheme, _, rest = address.rpartition("://")
-    if scheme in ("package", "model"):
-        package, _, rest = rest.partition("/")
-        try:
-            places = [find_package(package, near, places)]
-        except KinematicsError as error:
-            raise KinematicsError(f"{address}: {error}") from error
-        rest = rest.lstrip("/")
-    elif scheme in ("", "file"):
-        places = [near, *places] if near else places
-    else:
-        raise KinematicsError(f"{address} is not a local file; use a path or package://")
-    paths = [place / name for place in places or [Path()] for name in (rest, unquote(rest))]
-    for path in paths:
-        if os.path.isfile(path):
-            return path
-    raise KinematicsError(
-        f"there is no file {paths[0]} for the mesh {address}; "
-        "install it, or name the folder that holds it in package_dirs"
-    )

@@ -7,14 +7,18 @@ not: in ROS a mesh's axes are its link's.
 import functools
 import io
 import itertools
+import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 from xml.etree import ElementTree
 
 import numpy as np
 
 from ..arrays import Array
 from ..errors import KinematicsError
+from ..loaders.files import find_package
 from .solids import MAX_SIZE, Piece, convex_piece, import_coal
 
 MAX_MESH_BYTES = 64 * 2**20
@@ -33,6 +37,29 @@ def mesh_pieces(path: Path, scale: tuple[float, ...]) -> tuple[Piece, ...]:
             f"{path} is over the limit of {MAX_MESH_BYTES // 2**20} MiB; use a coarser mesh"
         )
     return _cover(path, scale, (status.st_mtime_ns, status.st_size))
+
+
+def find_mesh(address: str, near: Path | None, places: Sequence[Path]) -> Path:
+    scheme, _, rest = address.rpartition("://")
+    if scheme in ("package", "model"):
+        package, _, rest = rest.partition("/")
+        try:
+            places = [find_package(package, near, places)]
+        except KinematicsError as error:
+            raise KinematicsError(f"{address}: {error}") from error
+        rest = rest.lstrip("/")
+    elif scheme in ("", "file"):
+        places = [near, *places] if near else places
+    else:
+        raise KinematicsError(f"{address} is not a local file; use a path or package://")
+    paths = [place / name for place in places or [Path()] for name in (rest, unquote(rest))]
+    for path in paths:
+        if os.path.isfile(path):
+            return path
+    raise KinematicsError(
+        f"there is no file {paths[0]} for the mesh {address}; "
+        "install it, or name the folder that holds it in package_dirs"
+    )
 
 
 def read_triangles(path: Path) -> Array:
@@ -92,9 +119,18 @@ def _other(path: Path) -> Array:
 
 @functools.lru_cache(maxsize=256)
 def _cover(path: Path, scale: tuple[float, ...], version: object) -> tuple[Piece, ...]:
+    return _pieces(path, read_triangles(path) * scale)
+
+
+@functools.lru_cache(maxsize=64)
+def triangle_pieces(corners: bytes) -> tuple[Piece, ...]:
+    """As `mesh_pieces`, for the bytes of an array (n, 3 corners, xyz)."""
+    return _pieces("given", np.frombuffer(corners).reshape(-1, 3, 3).copy())
+
+
+def _pieces(path: object, triangles: Array) -> tuple[Piece, ...]:
     from .decomposition import convex_pieces  # scipy.spatial is slow to import
 
-    triangles = read_triangles(path) * scale
     if not triangles.size or not np.abs(triangles).max() <= MAX_SIZE:
         raise KinematicsError(
             f"cannot read the mesh {path}: it is empty, not finite or over {MAX_SIZE:g} m; "

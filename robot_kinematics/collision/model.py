@@ -1,8 +1,9 @@
 """`CollisionModel`: is the arm touching anything, and how near is it?"""
 
-import copy
 import math
+import pickle
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,10 +16,13 @@ from .._kernels.jit.records import table_dtype
 from ..arrays import Array, batch_shape, check_finite
 from ..errors import KinematicsError
 from ..evaluation import joint_vectors
+from ..kinematics import forward_kinematics
 from ..model import Arm, Shape
 from ..model.group import members_of
+from .changes import body_names, changed_scene
+from .contacts import check_names, read_contacts, with_contacts
 from .continuous import MotionCheck
-from .obstacles import Obstacles, read_obstacles, surroundings
+from .obstacles import Obstacles, frozen_copy, read_obstacles, surroundings
 from .pairs import obstacle_pairs, tool_pairs
 from .scene import Contact, Pair, Scene
 from .solids import Body, attach, primitive, reattach
@@ -51,9 +55,16 @@ class CollisionModel:
     unknown: frozenset[str]  #: the joints that may be anywhere; see `with_unknown_joints`
 
     def __init__(
-        self, arm: Arm, links: Sequence[Body], pairs: Sequence[Pair], reload: Callable[..., Any]
+        self,
+        arm: Arm,
+        links: Sequence[Body],
+        pairs: Sequence[Pair],
+        reload: Callable[..., Any],
+        places: Sequence[Path] = (),
     ) -> None:
-        self.arm, self.obstacles = arm, {}
+        self.arm, self.obstacles, self._places = arm, {}, places
+        self._built: dict[bytes, Body] = {}
+        self._tools: tuple[list[Body], list[Pair]] = [], []
         self._links, self._link_pairs, self._reload = links, pairs, reload
         self._own, self._sweeps = len(links), False
         self._swept: dict[frozenset[str], Sweeps] = {}
@@ -162,13 +173,15 @@ class CollisionModel:
     def with_obstacles(self, obstacles: Obstacles) -> "CollisionModel":
         """A copy with these obstacles and tool shapes in place of any earlier ones.
 
-        `obstacles` is a mapping or a YAML file, with the keys floor, boxes, workspace and tool.
+        `obstacles` is a mapping or a YAML file, with any of floor, boxes, workspace, tool, allowed.
         """
         arm, given = self.arm, read_obstacles(obstacles)
-        tools, fixed, walls = surroundings(arm, given)
+        tools, fixed, walls, sunken, built = surroundings(arm, given, self._places, self._built)
         solids = [*self._links, *tools]
         tool_numbers = range(len(self._links), len(solids))
-        pairs = [*self._link_pairs, *tool_pairs(arm, solids, tool_numbers)]
+        same = tools == self._tools[0]
+        carried = self._tools if same else (tools, tool_pairs(arm, solids, tool_numbers))
+        pairs = [*self._link_pairs, *carried[1]]
         bodies = [*solids, *fixed]
         pairs += obstacle_pairs(arm, bodies, range(len(solids)), range(len(solids), len(bodies)))
         if walls:
@@ -177,10 +190,32 @@ class CollisionModel:
             inside = (*range(len(bodies), len(bodies) + len(tips)), *tool_numbers)
             bodies += [*tips, *walls]
             pairs += [Pair(i, j) for i in inside for j in range(len(bodies))[-len(walls) :]]
-        given = copy.deepcopy(dict(given))
-        model = self._changed(bodies, pairs, obstacles=given, _own=len(solids), _swept={})
+        if contacts := read_contacts("allowed", given.get("allowed")):
+            check_names(contacts, body_names(arm, given))
+            hands = [arm.packed.frames[arm.frame_record(a.tip)].body for a in members_of(arm)]
+            bodies, pairs = with_contacts(bodies, pairs, contacts, hands, sunken)
+        given = pickle.loads(frozen_copy("obstacles", dict(given)))
+        kept = {"_built": built, "_tools": carried, "_own": len(solids)}
+        model = self._changed(bodies, pairs, obstacles=given, _swept={}, **kept)
         model._scene.prover  # noqa: B018 (made now, so that no plan waits for it)
         return model
+
+    def with_changes(self, q: ArrayLike | None = None, **changes: Any) -> "CollisionModel":
+        """A copy after `remove`, `add`, `move`, `detach`, `attach`, `forbid` and `allow`, in that
+        order. `q` is where the arm stands, which attaching and letting go need.
+
+        For example: `add={"cube": {"size": [0.04] * 3, "xyz": [0.5, 0, 0.02], "mass": 0.1}}`,
+        `move={"cube": {"xyz": [0.4, 0, 0.02]}}`, `attach="cube"`, `allow=[("cube", "floor")]`.
+        """
+
+        def locate(frame: str) -> Array:
+            arm = self.arm
+            if q is None and arm.packed.frames[arm.frame_record(frame)].body >= 0:
+                raise KinematicsError(f"{frame} moves with the arm; give q, where the arm stands")
+            state = np.zeros(arm.dof) if q is None else self._one_state(q)
+            return forward_kinematics(arm, state, frame)
+
+        return self.with_obstacles(changed_scene(self.arm, self.obstacles, changes, locate))
 
     def with_held(self, held: Mapping[str, float]) -> "CollisionModel":
         """A copy with the joints off the chain, such as a gripper's, at these positions."""

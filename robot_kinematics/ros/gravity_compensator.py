@@ -24,6 +24,7 @@ from .core.base_node import Port
 from .core.messages import doubles
 from .core.parameters import Parameter
 from .core.running import run
+from .core.shared_scene import SharedScene
 from .io.torque_output import TorqueOutput
 from .io.torque_settings import TORQUE_PARAMETERS, TORQUE_PORTS
 
@@ -73,6 +74,7 @@ class GravityCompensator(ArmNode):
         ),
         Port("service", "~/set_payload", "robot_kinematics_interfaces/SetPayload", "Blends it in."),
         *TORQUE_PORTS,
+        *SharedScene.PORTS,
     )
 
     _bare: Arm
@@ -88,6 +90,8 @@ class GravityCompensator(ArmNode):
         self._from_file = not self.settings["payload.mass"]
         self._refusal = self._no_wrench = ""
         self._time = 0.0
+        self._attached: list[tuple[float, Array, str]] = []
+        self.scene = SharedScene(self, self._on_scene)
         self.start()
         try:
             from robot_kinematics_interfaces.srv import SetPayload
@@ -114,6 +118,7 @@ class GravityCompensator(ArmNode):
         self.states.skip_repeats = self.output is not None  # Feedback must not act on them.
         if self._from_file:
             self._take_identified_payload(arm)
+        self._attached = [load for load in self.scene.loads(arm) if load[2] in arm.frame_records]
         self._bare, self._loaded = arm, self._with_payload(arm)
         estimate_wrench(arm, q, gravity_torques(arm, q), q)  # compiles
         scale = arm.per_joint("effort_scale", self.settings["effort_scale"])
@@ -227,14 +232,16 @@ class GravityCompensator(ArmNode):
 
     def _with_payload(self, arm: Arm) -> Arm:
         mass, centre, inertia, frame = (self.settings[f"payload.{key}"] for key in _PAYLOAD)
-        if not mass:
-            arm.frame_record(frame or None)
+        arm.frame_record(frame or None)
+        loaded = arm.with_payload(mass, centre, inertia or None, frame or None) if mass else arm
+        for kilograms, point, link in self._attached:
+            loaded = loaded.with_payload(kilograms, point, frame=link)
+        if loaded is arm:
             return arm
-        loaded = arm.with_payload(mass, centre, inertia or None, frame or None)
         for check in (millimetres, grams):
             if (fault := check(loaded)) and not check(arm):
                 raise KinematicsError(f"with this payload, {fault}")
-        if np.linalg.norm(centre) > max(1.0, arm.length):
+        if mass and np.linalg.norm(centre) > max(1.0, arm.length):
             raise KinematicsError(f"the payload's centre {centre} is too far off; it is in metres")
         return loaded
 
@@ -247,6 +254,16 @@ class GravityCompensator(ArmNode):
             change = gravity_torques(self._loaded, q) - gravity_torques(loaded, q)
             self._ramp.add(change, self.settings["ramp_time"])
         self._bare, self._loaded = arm, loaded
+
+    def _on_scene(self) -> None:
+        before = self._attached
+        if self.ready and repr(loads := self.scene.loads(self.arm)) != repr(before):
+            try:
+                self._attached = loads
+                self._use_payload(self._bare, blend=True)
+            except KinematicsError:
+                self._attached = before
+                raise
 
     def _set_payload(self, request: Any, response: Any) -> None:
         centre = [request.centre.x, request.centre.y, request.centre.z]

@@ -22,6 +22,7 @@ from ..motion_limits import motion_limit
 from ..spatial import invert
 from ..trajectories.timing import time_path
 from .core.base_node import Port
+from .core.collision_checking import CollisionChecking
 from .core.messages import doubles, read_pose, read_poses, write_pose
 from .core.running import run
 from .io.ik_requests import (
@@ -31,6 +32,7 @@ from .io.ik_requests import (
     read_options,
     read_targets,
 )
+from .io.moveit_scene import MoveItScene
 from .io.moveit_services import MoveItServices
 
 MAX_TARGETS = 10_000
@@ -55,12 +57,13 @@ class IKServer(IKNode):
 
     NAME = "ik_server"
     PARAMETERS = (*REQUEST_PARAMETERS, *MoveItServices.PARAMETERS)
-    PORTS = (*_SERVICES, *MoveItServices.PORTS)
+    PORTS = (*_SERVICES, *CollisionChecking.PORTS, *MoveItServices.PORTS, *MoveItScene.PORTS)
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
         self.start()
         MoveItServices(self)
+        self.moveit_scene = MoveItScene(self, self.collisions)
         try:
             from robot_kinematics_interfaces import srv
         except ImportError:

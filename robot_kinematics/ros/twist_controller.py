@@ -42,6 +42,7 @@ class TwistControllerNode(ArmNode):
         *INPUT_PORTS,
         *OUTPUT_PORTS,
         *STATUS_PORTS,
+        *CollisionChecking.PORTS,
         Port("service", "~/pause", "std_srvs/Trigger", "Brake, and ignore commands."),
         Port(
             "service", "~/resume", "std_srvs/Trigger", "Accept new ones, from the measured joints."

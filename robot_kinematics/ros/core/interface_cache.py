@@ -61,7 +61,13 @@ def _fingerprint(source: Path) -> str:
         )
     definitions = [
         (path.name, path.read_bytes())
-        for pattern in ("CMakeLists.txt", "package.xml", "msg/*.msg", "srv/*.srv")
+        for pattern in (
+            "CMakeLists.txt",
+            "package.xml",
+            "msg/*.msg",
+            "srv/*.srv",
+            "action/*.action",
+        )
         for path in sorted(source.glob(pattern))
     ]
     platform = (sys.version, version("numpy"), str(rclpy), rclpy.stat().st_mtime_ns)

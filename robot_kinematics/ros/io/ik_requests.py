@@ -94,6 +94,7 @@ class RequestState:
     def avoidance(self, wanted: bool) -> dict[str, Any]:
         """The arguments that keep a solver clear of collisions, with any gripper as given."""
         checking = self._node.collisions
+        checking.catch_up()
         if wanted and checking.problem:
             raise KinematicsError(checking.problem)
         model = checking.model if wanted else None
