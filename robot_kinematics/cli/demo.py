@@ -38,8 +38,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
+    from ..compilation import require_compiled
     from ..loaders.load import load
 
+    require_compiled()
     arm = load(arguments.urdf, arguments.base, arguments.tip)
     try:
         from ..ros.demo.nodes import demo_nodes

@@ -143,3 +143,11 @@ def test_other_internals_of_numba_and_numpy_fall_back_to_the_public_way(tmp_path
     printed = run(WITHOUT_SHORTCUTS, NUMBA_CACHE_DIR=str(tmp_path)).stdout.split()
     x = rk.forward_kinematics(rk.load("planar2"), [0.3, 0.4])[0, 3]
     assert list(map(float, printed)) == pytest.approx([x] * 6, abs=1e-14)
+
+
+@needs_numba
+def test_after_the_command_compile_nothing_is_left_to_compile():
+    command = "from robot_kinematics.cli.main import main; exit(main(['compile']))"
+    done, _, count = run(command).stdout.splitlines()[-1].split()[1:4]
+    again = run(command, NUMBA_DEBUG_CACHE="1").stdout
+    assert done == count and again.count("data loaded") == int(count) and "saved" not in again

@@ -196,3 +196,10 @@ def test_a_cache_that_cannot_be_written_is_named(tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(KinematicsError, match="XDG_CACHE_HOME"):
         interface_cache._build_once(tmp_path, tmp_path / "file" / "prefix")
+
+
+@needs_ros
+def test_without_numba_the_demo_names_the_cure_at_once():
+    code = "sys.modules['numba'] = None; sys.stderr = sys.stdout\n"
+    said = output(start(code + "from robot_kinematics.cli.main import main; print(main(['demo']))"))
+    assert "scripts/install" in said and said[-1] == "2"
