@@ -68,6 +68,7 @@ def race(name, spheres, peers, every, repeats, target):
     makers = {"ours": our_planner} | {k: v for k, v in peers.items() if importlib.util.find_spec(k)}
     planners = {label: make(name, model) for label, make in makers.items()}
     results = {label: [] for label in planners}
+    planners["ours"](problems(name)[1])()  # compiles
     for problem in problems(name)[::every]:
         calls = {label: prepare(problem) for label, prepare in planners.items()}
         for label, call in calls.items() if all(calls.values()) else ():

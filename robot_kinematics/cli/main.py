@@ -31,6 +31,7 @@ COMMANDS = {
     "workspace": "map the reachable and dexterous workspace, and manipulability",
     "singularity": "name the directions that a state has lost, and the cause",
     "path": "find trouble along a Cartesian path, and a branch that avoids it",
+    "plan": "find a path round obstacles to a state or a pose",
     "size": "compare the torque, speed and power that a job needs with the limits",
     "identify": "fit a payload, masses or friction to recorded torques",
     "calibrate": "find the tool point, a camera's pose or the arm's true geometry",

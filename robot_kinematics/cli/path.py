@@ -155,16 +155,10 @@ def _with_flags(message: str) -> str:
 
 
 def _write_trajectory(session: Session, task: PathTask, survey: Survey) -> None:
-    from ..analysis.trajectory_files import trajectory_columns
-    from ..loaders.csv_files import to_csv
-
     if not survey.path.success:
         output.warn(f"{session.arguments.csv} was not written, because the path stops short")
         return
     trajectory = rk.time_path(
         session.arm, survey.path, max_tool_speed=task.speed, max_tool_turn_rate=task.turn_rate
     )
-    motion = (values / session.scales for values in (trajectory.q, trajectory.qd, trajectory.qdd))
-    output.save(
-        session.arguments.csv, to_csv(trajectory_columns(session.arm, trajectory.t, *motion))
-    )
+    session.save_trajectory(trajectory)

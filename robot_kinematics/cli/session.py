@@ -82,6 +82,14 @@ class Session:
             {**about, "joint_names": arm.joint_names, "angle_unit": self.angle_name, **fields}
         )
 
+    def save_trajectory(self, trajectory: Any) -> None:
+        """Write it to --csv, as `size` reads it."""
+        from ..analysis.trajectory_files import trajectory_columns
+        from ..loaders.csv_files import to_csv
+
+        motion = (values / self.scales for values in (trajectory.q, trajectory.qd, trajectory.qdd))
+        output.save(self.arguments.csv, to_csv(trajectory_columns(self.arm, trajectory.t, *motion)))
+
     def joint_table(
         self,
         columns: dict[str, Any],

@@ -158,7 +158,8 @@ def _heap(piece: Piece) -> tuple[int, Array, Array]:
     z_order = sum((cells >> bit & 1) @ (1, 2, 4) << 3 * bit for bit in range(10))
     leaves = 1 << max(len(chosen) - 1, 1).bit_length()
     chosen = chosen[np.argsort(z_order)][np.arange(leaves) * len(chosen) // leaves]
-    levels, low, high = [], low[chosen], high[chosen]
+    low, high = low[chosen], high[chosen]
+    levels = [np.hstack([low, high])]
     while len(low) > 1:
         low, high = np.minimum(low[::2], low[1::2]), np.maximum(high[::2], high[1::2])
         levels.append(np.hstack([low, high]))

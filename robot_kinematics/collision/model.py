@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .._kernels.collision import broad_phase
 from .._kernels.collision.scene import Witness
-from .._kernels.collision.trees import BLOCKED, CLEAR, CLEAR_OF_SURFACES
+from .._kernels.collision.trees import BLOCKED, CLEAR, CLEAR_OF_SURFACES, UNSURE
 from .._kernels.jit.records import table_dtype
 from ..arrays import Array, batch_shape, check_finite
 from ..errors import KinematicsError
@@ -30,6 +30,7 @@ from .sweeps import Sweeps, swept_pairs, unknown_joints
 
 MARGIN_BORDER = 2e-4  # m; a start this near to the margin counts as inside it
 _KEPT = 0.9  # of its distance at the start, by a pair that starts inside the margin
+_WORTH_A_PROVER = 500  # states, which take coal about as long as it takes to make one
 _WITNESS = table_dtype(Witness)
 
 
@@ -87,7 +88,9 @@ class CollisionModel:
             return self._scene.probe().first_collision(states, 0, 1, margin) == 0
         check_finite("q", states)
         rows = states.reshape(-1, self.arm.dof)
-        verdicts = self._scene.prover.states(rows, margin)
+        verdicts = np.full(len(rows), UNSURE)
+        if len(rows) >= _WORTH_A_PROVER or "prover" in vars(self._scene):
+            verdicts = self._scene.prover.states(rows, margin)
         result = verdicts == BLOCKED
         doubtful = np.flatnonzero(~result & (verdicts != CLEAR))
         if len(doubtful):
@@ -241,7 +244,8 @@ class CollisionModel:
         near = self.nearest(q, margin + MARGIN_BORDER)
         usual = np.minimum(near.max_margins, margin)
         inside = near.distances < usual + MARGIN_BORDER
-        return near.pairs[inside], (_KEPT * near.distances).clip(0, usual)[inside]
+        kept = np.minimum(_KEPT * near.distances, near.distances - MARGIN_BORDER / 2)
+        return near.pairs[inside], kept.clip(0, usual)[inside]
 
     def _motion_check(self, leeway: Array, late: Callable[[], bool]) -> MotionCheck:
         return MotionCheck(self._scene, leeway, late)
@@ -249,6 +253,7 @@ class CollisionModel:
     def warm_up(self) -> None:
         """Compile now, so that no later call waits for it."""
         self.in_collision(np.zeros(self.arm.dof))
+        self._scene.prover.states(np.zeros((1, self.arm.dof)), 0.0)
         broad_phase.gradients.prepare()
 
     def _contacts(self, q: Array, within: float) -> list[Contact]:

@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .._kernels.collision.gaps import widest_gaps
 from ..arrays import Array
 from ..joint_space import sampling_range
 from ..kinematics import forward_kinematics
@@ -22,7 +23,7 @@ from ..model.packing import bodies_moving
 from ..spatial import invert
 from .scene import Pair, Scene
 from .solids import Body, Piece, extent, moved
-from .trees import distances_to_boxes, leaf_balls
+from .trees import leaf_balls, leaf_boxes
 
 _SAMPLES = 100
 _OBSTACLE_SAMPLES = 24
@@ -103,19 +104,21 @@ def _widest_gaps(arm: Arm, links: list[Body], obstacles: list[Body]) -> list[lis
     """For each link and obstacle, a lower bound on their greatest distance in the seeded states."""
     if not (links and obstacles):
         return []
-    centres, radii = zip(*[_balls_in_samples(arm, link) for link in links])
-    gaps = distances_to_boxes(np.concatenate(centres, axis=1).reshape(-1, 3), obstacles)
-    gaps = gaps.reshape(len(obstacles), _OBSTACLE_SAMPLES, -1) - np.concatenate(radii)
-    starts = np.cumsum([0, *map(len, radii[:-1])])
-    return np.minimum.reduceat(gaps, starts, axis=2).max(axis=1).T.tolist()
+    boxes, _ = leaf_boxes([piece for body in obstacles for piece in body.pieces])
+    gaps = np.empty((len(links), len(boxes)))
+    for link, row in zip(links, gaps):
+        widest_gaps.call(boxes, *_balls_in_samples(arm, link), _RANGE, row)
+    # The pieces of a mesh may each be far in another state, so those are left to coal.
+    counts = np.array([len(body.pieces) for body in obstacles])
+    return np.where(counts == 1, gaps[:, np.cumsum(counts) - counts], 0.0).tolist()
 
 
 @functools.lru_cache(maxsize=64)
 def _balls_in_samples(arm: Arm, link: Body) -> tuple[Array, Array]:
-    """The centres of the balls that enclose a link, (states, balls, xyz), and their radii."""
+    """The centres of the balls that enclose a link, state after state, and their radii."""
     poses = forward_kinematics(arm, _seeded_states(arm, _OBSTACLE_SAMPLES), link.link)
     centres, radii = leaf_balls(link)
-    return np.array([moved(T, centres) for T in poses @ invert(link.placement)]), radii
+    return np.vstack([moved(T, centres) for T in poses @ invert(link.placement)]), radii
 
 
 def _seeded_states(arm: Arm, count: int) -> Array:

@@ -10,6 +10,7 @@ import numpy as np
 from .._kernels.collision.scene import Hull, Solid
 from ..arrays import Array
 from ..model.packing import packed_transform
+from .covers import primitive_box
 from .solids import CORNERS, Body, Piece
 
 
@@ -28,7 +29,7 @@ def pack_body(body: Body) -> Solid:
         )
         for piece in body.pieces
     ]
-    bounds = Hull(**_enclosure(body.pieces))
+    bounds = pieces[0] if len(pieces) == 1 else Hull(**_enclosure(body.pieces))
     return Solid(carrier=body.carrier, bounds=bounds, count=len(pieces), pieces=pieces)
 
 
@@ -43,8 +44,10 @@ def _enclosure(pieces: Sequence[Piece]) -> dict[str, Any]:
         return {"box": packed_transform(frame), "reach": math.inf}
     padded = [p.vertices[:, None] + (p.radius * CORNERS if p.radius else 0.0) for p in pieces]
     points = np.vstack([_placed(p, v.reshape(-1, 3)) for p, v in zip(pieces, padded)])
-    principal = np.linalg.eigh(np.cov(points.T, bias=True))[1]
-    axes = min(frame[:3, :3], principal, key=lambda R: np.prod(np.ptp(points @ R, axis=0)))
+    axes = frame[:3, :3]
+    if len(pieces) > 1 or primitive_box(pieces[0]) is None:
+        principal = np.linalg.eigh(np.cov(points.T, bias=True))[1]
+        axes = min(axes, principal, key=lambda R: np.prod(np.ptp(points @ R, axis=0)))
     low, high = (points @ axes).min(axis=0), (points @ axes).max(axis=0)
     centre = axes @ (low + high) / 2
     reach = np.linalg.norm(points - centre, axis=1).max()

@@ -5,11 +5,10 @@ their overlap (by EPA). Points and normals are in the base's frame. A concave me
 its pieces first, and by its triangles only where those leave the answer open.
 """
 
-import contextlib
 import functools
 import math
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -78,7 +77,7 @@ class Probe:
 
     def __init__(self, scene: Scene) -> None:
         coal = import_coal()
-        self._pieces, self._pairs, self._table = scene.pieces, scene.pairs, scene.table
+        self._pieces, self._pairs = scene.pieces, scene.pairs
         self._bodies, self._starts = scene.bodies, scene.starts
         self._found, frames = np.empty(64, _CANDIDATE), np.zeros((len(scene.pieces), 4, 3))
         self._poses = [(frame[:3].T, frame[3]) for frame in frames]
@@ -96,19 +95,6 @@ class Probe:
         self._touch_request.enable_contact = False
         self._measurer = functools.lru_cache(maxsize=4096)(coal.ComputeDistance)
         self._collider = functools.lru_cache(maxsize=4096)(coal.ComputeCollision)
-
-    @contextlib.contextmanager
-    def capped(self, margins: Array, exact: Iterable[bool]) -> Iterator[None]:
-        """For a while, give each pair another `max_margin` and `exact`."""
-        before = self._pairs, self._table
-        self._pairs = [Pair(p[0], p[1], m, e) for p, m, e in zip(self._pairs, margins, exact)]
-        self._record.pairs = self._table = self._table.copy()
-        self._table["max_margin"] = margins
-        try:
-            yield
-        finally:
-            self._pairs, self._table = before
-            self._record.pairs = self._table
 
     def first_collision(self, states: Array, start: int, stop: int, margin: float) -> int:
         """The first of the flat `states[start:stop]` that collides, or else `stop`."""

@@ -1,9 +1,10 @@
 """Shapes as coal sees them, with the enclosing vertices that the broad phase needs."""
 
+import functools
 import itertools
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,8 @@ from ..spatial import invert
 
 MAX_SIZE = 1e4  # m: on far larger shapes coal loses its digits, and can crash
 _SIDES = 24  # of the prism around a cylinder
+_RING = np.array([(math.cos(a), math.sin(a), 0.0) for a in np.arange(_SIDES) * math.tau / _SIDES])
+_placement = functools.lru_cache(maxsize=256)(frame_placement)
 CORNERS = np.array(list(itertools.product((-1.0, 1.0), repeat=3)))
 
 
@@ -39,7 +42,7 @@ class Piece:
     frame: Array = field(default_factory=lambda: np.eye(4))
 
     def placed(self, T: Array) -> "Piece":
-        return replace(self, frame=T @ self.frame)
+        return Piece(**{**vars(self), "frame": T @ self.frame})
 
     @property
     def corners(self) -> Array:
@@ -104,10 +107,8 @@ def primitive(shape: Shape) -> Piece:
     elif shape.kind == "capsule":
         piece = Piece(coal.Capsule(*shape.size), ends, radius, radius)
     else:
-        angles = np.arange(_SIDES) * 2 * math.pi / _SIDES
         outer = radius / math.cos(math.pi / _SIDES)
-        ring = outer * np.column_stack([np.cos(angles), np.sin(angles), 0 * angles])
-        prism = (ends[:, None] + ring).reshape(-1, 3)
+        prism = (ends[:, None] + outer * _RING).reshape(-1, 3)
         piece = Piece(coal.Cylinder(*shape.size), prism, min(radius, half), slack=outer - radius)
     return piece.placed(shape.origin)
 
@@ -150,7 +151,7 @@ def moved(T: Array, points: Array) -> Array:
 
 def attach(arm: Arm, name: str, link: str, pieces: list[Piece]) -> Body:
     """The body of `pieces`, which are given in one of the arm's frames."""
-    carrier, T = frame_placement(arm.packed, arm.frame_record(link))
+    carrier, T = _placement(arm.packed, arm.frame_record(link))
     return Body(name, link, T, carrier, tuple(piece.placed(T) for piece in pieces))
 
 

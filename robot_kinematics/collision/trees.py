@@ -30,7 +30,7 @@ def tree_of(solids: Solids) -> Tree:
     """The bodies must share a carrier. Only those that move get balls."""
     carrier = solids[0][1].carrier
     numbers, pieces = zip(*[(number, piece) for number, body in solids for piece in body.pieces])
-    leaves, meshes = _leaf_boxes(pieces)
+    leaves, meshes = leaf_boxes(pieces)
     leaves["solid"] = numbers
     boxes, rows = _box_tree(leaves)
     balls: list[Any] = []
@@ -49,17 +49,6 @@ def leaf_balls(body: Body) -> tuple[Array, Array]:
     return np.array(centres), np.array(radii)
 
 
-def distances_to_boxes(points: Array, bodies: Sequence[Body]) -> Array:
-    """(bodies, points): no more than the distance from each point to each body."""
-    boxes, _ = _leaf_boxes([piece for body in bodies for piece in body.pieces])
-    local = np.stack([boxes[axis] for axis in "xyz"], axis=1) @ points.T
-    out = np.maximum(boxes["low"][..., None] - local, local - boxes["high"][..., None]).clip(0)
-    x, y, z = np.square(out).transpose(1, 0, 2)
-    level = (np.sqrt(x + y) - boxes["disc"][:, None]).clip(0)
-    starts = np.cumsum([0] + [len(body.pieces) for body in bodies[:-1]])
-    return np.minimum.reduceat(np.sqrt(level**2 + z) - boxes["radius"][:, None], starts)
-
-
 def _fit(piece: Piece) -> Fit:
     """Placing a piece keeps its geometry, and so its fit."""
     if piece.geometry not in _fits:
@@ -67,7 +56,8 @@ def _fit(piece: Piece) -> Fit:
     return _fits[piece.geometry]
 
 
-def _leaf_boxes(pieces: Sequence[Piece]) -> tuple[Any, list[Mesh]]:
+def leaf_boxes(pieces: Sequence[Piece]) -> tuple[Any, list[Mesh]]:
+    """A table with a `Box` for each piece, and the meshes that those name."""
     leaves, shapes = np.zeros(len(pieces), table_dtype(Box)), []
     meshes: list[Mesh] = []
     leaves["mesh"] = -1
@@ -79,6 +69,9 @@ def _leaf_boxes(pieces: Sequence[Piece]) -> tuple[Any, list[Mesh]]:
                 Mesh(
                     frame=packed_transform(piece.frame),
                     radius=piece.radius,
+                    core=piece.core,
+                    solid_part=max(piece.core_radius, 0)
+                    / (abs(piece.core_radius) + piece.excess + 1e-12),
                     blocks=len(fit.vertices),
                     vertices=fit.vertices,
                     leaves=fit.leaves,

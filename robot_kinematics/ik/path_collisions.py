@@ -8,14 +8,12 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from ..arrays import Array
+from ..collision.model import MARGIN_BORDER
 from .options import Options
 from .path_curve import MAX_DEVIATION, PathCurve
 
 if TYPE_CHECKING:
     from ..collision import CollisionModel
-
-_BORDER = 2e-4  # m; a start this near to the margin counts as inside it
-_KEPT = 0.9  # of its distance at the start, by a pair that starts inside the margin
 
 
 class Clearance(NamedTuple):
@@ -40,10 +38,10 @@ def clearance_of(options: Options, collisions: "CollisionModel", samples: Array)
     check = collisions._motion_check(MAX_DEVIATION * curve.units, lambda: options.late)
     usual = np.minimum(check.max_margins, margin)
     leaving, outside = usual.copy(), 0
-    if margin and collisions.in_collision(samples[0], margin + _BORDER):
-        near = collisions.nearest(samples[0], margin + _BORDER)
-        leaving[near.pairs] = (_KEPT * near.distances).clip(0, usual[near.pairs])
-        inside = collisions.in_collision(curve.q, margin + _BORDER)
+    if margin and collisions.in_collision(samples[0], margin + MARGIN_BORDER):
+        pairs, kept = collisions._leaving_margins(samples[0], margin)
+        leaving[pairs] = kept
+        inside = collisions.in_collision(curve.q, margin + MARGIN_BORDER)
         outside = len(inside) if inside.all() else int(inside.argmin()) + 1
     for first, last, distances in ((0, outside, leaving), (outside, None, usual)):
         if doubt := check.first_doubt(cubics[:, first:last].reshape(4, -1, arm.dof), distances):

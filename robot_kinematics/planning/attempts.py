@@ -18,7 +18,7 @@ from .workspace import workspace
 
 _MOST_ENDS = 256  # that a round adds
 _MOST_APPROACHES = 8
-_BRIEFLY, _FOR_A_ROUND, _TO_THE_END = 2_000, 20_000, 0  # samples
+_BRIEFLY, _FOR_A_ROUND, _TO_THE_END = 1_000, 20_000, 0  # samples
 _MUCH_NEARER = 0.8  # of a path's length: a goal as near as that gets a brief search of its own
 
 
@@ -88,9 +88,9 @@ class _Searcher:
         if collisions is None:
             self._scene = empty_scene(request.arm.packed)
             return
-        if collisions.in_collision(request.start):
-            raise self._start_collides()
         self._scene = collisions._scene.prover.record
+        if collisions.in_collision(request.start[None]):
+            raise self._start_collides()
         lenient = lenient_prover(request)
         if lenient:
             outside = way_out(request)

@@ -4,6 +4,7 @@ import numpy as np
 
 from .._kernels.collision.trees import BLOCKED
 from ..arrays import Array
+from ..collision.model import MARGIN_BORDER
 from ..collision.proofs import Prover
 from ..ik.paths import solve_path
 from ..joint_space import joint_units
@@ -21,6 +22,8 @@ def lenient_prover(request: Request) -> Prover | None:
     """If the start is inside the margin, one for which those pairs only must come no nearer."""
     collisions = request.collisions
     if collisions is None or not request.margin:
+        return None
+    if not collisions.in_collision(request.start[None], request.margin + MARGIN_BORDER):
         return None
     pairs, margins = collisions._leaving_margins(request.start, request.margin)
     return collisions._scene.prover.with_max_margins(pairs, margins) if len(pairs) else None

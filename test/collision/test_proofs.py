@@ -50,6 +50,7 @@ MODELS = {
 @pytest.mark.parametrize("name", MODELS)
 def test_a_batch_agrees_with_single_states(name, margin):
     model = MODELS[name]()
+    model.warm_up()
     states = random_states(model.arm, many(1500, 30))
     singly = [model.in_collision(q, margin) for q in states]
     assert 0 < sum(singly) < len(states)

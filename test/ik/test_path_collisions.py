@@ -2,13 +2,12 @@
 
 import numpy as np
 import pytest
-from support.arms import each_shared, random_arm, random_states, shared_arm
+from support.arms import each_shared, many, random_arm, random_states, shared_arm
 from support.mesh_arms import mesh_model
 from support.quintics import followed
 
 import robot_kinematics as rk
 from robot_kinematics import IKStatus
-from robot_kinematics.collision.continuous import _levers
 
 pytest.importorskip("coal")
 
@@ -71,11 +70,14 @@ def test_no_point_of_a_tool_outruns_its_levers(name):
     robot = type(arm.description)(name, links.values(), arm.description.joints.values())
     arm = arm.replace(description=robot)
     tool = {"bead": {"shape": "sphere", "radius": 1e-6, "xyz": [0.1, 0.2, 0.3]}}
-    collisions = cell(arm, {"far": box((9, 9, 9), (1, 1, 1))}, tool)
-    states = random_states(arm, 500)
-    levers = _levers(collisions._scene, tuple(np.abs(states).max(0)))[:, 0]
-    J = rk.jacobian(arm.with_frame("bead", xyz=(0.1, 0.2, 0.3)), states, "bead")
-    assert (np.linalg.norm(J[:, :3], axis=1) <= levers).all()
+    beaded, rng = arm.with_frame("bead", xyz=(0.1, 0.2, 0.3)), np.random.default_rng(0)
+    collisions = cell(arm, {}, tool)
+    for a, b in random_states(arm, 2 * many(8, 1)).reshape(-1, 2, arm.dof):
+        stray = rng.choice([0.0, 0.05]) * rng.choice([-1, 1], arm.dof)
+        point = rk.forward_kinematics(beaded, a + rng.random() * (b - a) + stray, "bead")
+        speck = {**box(point[:3, 3], (1e-5,) * 3), "frame": arm.base}
+        specked = collisions.with_obstacles({"boxes": {"speck": speck}, "tool": tool})
+        assert collisions.is_clear(a, b) and not specked.is_clear(a, b, deviation=np.abs(stray))
 
 
 @pytest.mark.parametrize("gap", [1e-4, 1e-3])
@@ -115,7 +117,7 @@ def test_without_a_margin_meshes_count_and_not_their_convex_pieces():
 
 
 def test_the_time_cap_holds_while_checking():
-    collisions = cell(UR, {"table": box(HOME[:3, 3] - (0, 0, 0.151), (0.1, 0.1, 0.1))})
+    collisions = cell(UR, {"table": box(HOME[:3, 3] - (0, 0, 0.15005), (0.1, 0.1, 0.1))})
     goal = rk.transform((0.02, 0, 0)) @ HOME
     assert rk.solve_path(UR, goal, start=Q, collisions=collisions).success
     path = rk.solve_path(UR, goal, start=Q, collisions=collisions, timeout=1e-9)

@@ -57,6 +57,7 @@ class Block(Record):
     live: int  # the mask of the lanes to check; then of those that were not ended
     blocked: int  # the lanes that are too near at s = 0
     unsure: int  # the lanes that were not proved clear either
+    by_triangles: bool  # the stage that the doubts are at
     doubt_count: int
     doubts: Pointer[int]  # the group, its two pieces and the lanes, where balls could not decide
 

@@ -24,7 +24,15 @@ from .blocks import (
     pads,
     relative_motion,
 )
-from .separation import Encounter, Side, convex_verdict, is_concave, surface_verdict
+from .separation import (
+    WHOLE,
+    Encounter,
+    Side,
+    convex_verdict,
+    is_concave,
+    overlap_deeply,
+    surface_verdict,
+)
 from .trees import BLOCKED, CLEAR, KNOWN_MARGIN, Box, Check, Group
 
 MOST_DOUBTS = 1024
@@ -127,7 +135,7 @@ def _lane_of(v: Vector, lane: int) -> Vector:
 
 @kernel
 def _settle(check: Check, block: Block, group: Group, start: int, rounding: Real) -> None:
-    """Decide the doubt at `start`, one lane at a time."""
+    """Decide the doubt at `start`, one lane at a time. Those that need triangles stay in it."""
     scene, registers, meeting, a, b = check.scene, as_lanes(block.room), Encounter(), Side(), Side()
     a.tree, a.box = group.first, row_of(group.first.boxes, block.doubts[start + 1])
     b.tree, b.box = group.second, row_of(group.second.boxes, block.doubts[start + 2])
@@ -138,19 +146,20 @@ def _settle(check: Check, block: Block, group: Group, start: int, rounding: Real
     bend, stray = pads(group, registers)
     clear, blocked = bend + stray + rounding + limit, stray - rounding + limit
     T, v, w = relative_motion(group, registers)
-    lanes = block.doubts[start + 3]
+    lanes, block.doubts[start + 3] = block.doubts[start + 3], 0
+    exact = exact and (is_concave(a) or is_concave(b))
     while lanes & block.live:
         k = first_lane(lanes & block.live)
         lanes &= ~(1 << k)
         meeting.pose = _lane_of(T[0], k), _lane_of(T[1], k), _lane_of(T[2], k), _lane_of(T[3], k)
         meeting.v, meeting.w = _lane_of(v, k), _lane_of(w, k)
         meeting.clear, meeting.blocked = in_lane(clear, k), in_lane(blocked, k)
-        a.node = b.node = 0
-        verdict = convex_verdict(meeting)
-        if verdict != CLEAR and exact and (is_concave(a) or is_concave(b)):
-            verdict = surface_verdict(meeting)
+        a.node = b.node = WHOLE
+        verdict = surface_verdict(meeting) if block.by_triangles else convex_verdict(meeting)
+        if verdict != CLEAR and exact and not block.by_triangles and not overlap_deeply(meeting):
+            block.doubts[start + 3] |= 1 << k
             check.surface_lanes |= 1 << k
-        if verdict == BLOCKED:
+        elif verdict == BLOCKED:
             block_lanes(block, 1 << k)
         elif verdict != CLEAR:
             block.unsure |= 1 << k
@@ -170,7 +179,9 @@ def check_block(check: Check, block: Block) -> None:
         known = group.has_known_range and check.margin <= KNOWN_MARGIN
         if not (known and is_known_clear(group, registers, block.live)):
             _check_group(check, block, number, rounding)
-    for start in range(0, 4 * block.doubt_count, 4):
-        if block.doubts[start + 3] & block.live:
-            _settle(check, block, scene.groups[block.doubts[start]], start, rounding)
+    for by_triangles in (False, True):  # They come last, as any other pair may block the lane.
+        block.by_triangles = by_triangles
+        for start in range(0, 4 * block.doubt_count, 4):
+            if block.doubts[start + 3] & block.live:
+                _settle(check, block, scene.groups[block.doubts[start]], start, rounding)
     block.unsure &= block.live

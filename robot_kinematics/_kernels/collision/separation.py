@@ -25,6 +25,7 @@ from ..linalg.vectors import (
     add_scaled,
     cross,
     dot,
+    inverse,
     load_vector,
     norm,
     rotate,
@@ -35,6 +36,8 @@ from ..linalg.vectors import (
 )
 from .trees import BLOCKED, CLEAR, UNSURE, Box, Mesh, Tree
 
+WHOLE, SOLID_PART = 0, -1  # of a convex piece
+
 _STEPS = 32
 _CONVERGED = 0.8  # the lower bound's share of the upper, both counted from the limit
 _TOUCHING = 1e-9  # m
@@ -44,7 +47,7 @@ _HEAP_DEPTH = 128  # twice the levels of any mesh's heap, and more
 class Side(Record):
     tree: Tree
     box: Box
-    node: int  # in its mesh's heap; 0 is the whole convex piece
+    node: int  # in its mesh's heap, or `WHOLE` or `SOLID_PART`
 
 
 class Encounter(Record):
@@ -67,6 +70,11 @@ def _double(v: Vector) -> Vector:
 @inline
 def _axes(box: Box) -> tuple[Vector, Vector, Vector]:
     return _double(box.x), _double(box.y), _double(box.z)
+
+
+@inline
+def _centre(box: Box) -> Vector:
+    return rotate(_axes(box), scale(add(_double(box.low), _double(box.high)), 0.5))
 
 
 @inline
@@ -102,8 +110,10 @@ def _support(side: Side, n: Vector) -> Vector:
         return rotate(axes, point)
     mesh = side.tree.meshes[box.mesh]
     n = unrotate(mesh.frame, n)
-    if node == 0:
+    if node <= WHOLE:
         point = _farthest_vertex(mesh, n)
+        if node == SOLID_PART:
+            point = add_scaled(mesh.core, subtract(point, mesh.core), mesh.solid_part)
     elif node < mesh.leaves:
         low, high = load_vector(mesh.bounds, 6 * node), load_vector(mesh.bounds, 6 * node + 3)
         point = _corner(low, high, n)
@@ -127,7 +137,7 @@ def _lowest_of_a(meeting: Encounter, n: Vector) -> Vector:
 
 
 @kernel
-def _nearest_in_box(box: Box, point: Vector) -> Vector:
+def nearest_in_box(box: Box, point: Vector) -> Vector:
     """As `_support`, this leaves out the radius."""
     axes, low, high = _axes(box), box.low, box.high
     p = unrotate(axes, point)
@@ -179,12 +189,15 @@ def _on_simplex(
 def convex_verdict(meeting: Encounter) -> int:
     """`CLEAR`, `BLOCKED` or `UNSURE`."""
     first, second = meeting.a.box, meeting.b.box
-    low, high = _double(first.low), _double(first.high)
-    centre = transform_point(meeting.pose, rotate(_axes(first), scale(add(low, high), 0.5)))
-    size = 0.5 * norm(subtract(high, low)) + first.disc + first.radius
+    centre = transform_point(meeting.pose, _centre(first))
+    size = 0.5 * norm(subtract(_double(first.high), _double(first.low))) + first.disc + first.radius
     radii = _radius(meeting.a) + _radius(meeting.b)
     clear, blocked = meeting.clear + radii, max(meeting.blocked + radii, _TOUCHING)
-    v = subtract(centre, _nearest_in_box(second, centre))
+    in_a = transform_point(meeting.pose, _extent(meeting.a, max(meeting.a.node, WHOLE))[0])
+    if meeting.b.node > WHOLE:
+        v = subtract(in_a, _extent(meeting.b, meeting.b.node)[0])
+    else:
+        v = subtract(in_a, nearest_in_box(second, in_a))
     length = norm(v)
     n = scale(v, 1.0 / length) if length > _TOUCHING else (0.0, 0.0, 1.0)
     a, b, c, count, upper = ZERO, ZERO, ZERO, 0, math.inf
@@ -198,7 +211,7 @@ def convex_verdict(meeting: Encounter) -> int:
         a, b, c, length = new, second_corner, third_corner, norm(v)
         upper = min(upper, length)
         if second.mesh < 0:  # This ends the search at once where a corner faces a wall.
-            upper = min(upper, norm(subtract(on_a, _nearest_in_box(second, on_a))))
+            upper = min(upper, norm(subtract(on_a, nearest_in_box(second, on_a))))
         if upper < blocked:
             return BLOCKED
         if lower > clear and lower - clear > _CONVERGED * (upper - clear):
@@ -218,15 +231,31 @@ def is_concave(side: Side) -> bool:
     return side.box.mesh >= 0 and side.tree.meshes[side.box.mesh].leaves > 0
 
 
+@inline
+def overlap_deeply(meeting: Encounter) -> bool:
+    """Whether even the parts of the two that are surely solid are `BLOCKED`."""
+    for side in (meeting.a, meeting.b):
+        side.node = SOLID_PART if is_concave(side) else WHOLE
+        if side.node == SOLID_PART and side.tree.meshes[side.box.mesh].solid_part == 0.0:
+            return False
+    return convex_verdict(meeting) == BLOCKED
+
+
 @kernel
-def _divisible_size(side: Side) -> float:
-    """The diagonal of the side's node, or -1 if it has no children."""
-    if side.node == 0:
-        return -1.0
-    mesh, start = side.tree.meshes[side.box.mesh], 6 * side.node
-    if side.node >= mesh.leaves:
-        return -1.0
-    return norm(subtract(load_vector(mesh.bounds, start + 3), load_vector(mesh.bounds, start)))
+def _extent(side: Side, node: int) -> tuple[Vector, float]:
+    """A node's centre in its carrier's frame, and its diagonal or, if it has no children, -1."""
+    if node == WHOLE:
+        return _centre(side.box), -1.0
+    mesh = side.tree.meshes[side.box.mesh]
+    low, high = load_vector(mesh.bounds, 6 * node), load_vector(mesh.bounds, 6 * node + 3)
+    centre = transform_point(mesh.frame, scale(add(low, high), 0.5))
+    return centre, norm(subtract(high, low)) if node < mesh.leaves else -1.0
+
+
+@inline
+def _nearer_child(side: Side, point: Vector) -> int:
+    first, second = _extent(side, 2 * side.node)[0], _extent(side, 2 * side.node + 1)[0]
+    return 2 * side.node + (norm(subtract(second, point)) < norm(subtract(first, point)))
 
 
 @kernel
@@ -239,12 +268,19 @@ def surface_verdict(meeting: Encounter) -> int:
         count -= 1
         a.node, b.node = of_a[count], of_b[count]
         verdict = convex_verdict(meeting)
-        if verdict != CLEAR:
-            size_a, size_b = _divisible_size(a), _divisible_size(b)
-            if max(size_a, size_b) < 0.0:
-                return verdict
-            for child in range(2):
-                of_a[count] = 2 * a.node + child if size_a > size_b else a.node
-                of_b[count] = b.node if size_a > size_b else 2 * b.node + child
-                count += 1
+        if verdict == CLEAR:
+            continue
+        (in_a, size_a), (in_b, size_b) = _extent(a, a.node), _extent(b, b.node)
+        if max(size_a, size_b) < 0.0:
+            return verdict
+        of_a[count + 1], of_b[count + 1] = a.node, b.node  # The nearer child is tried first.
+        if size_a > size_b:
+            if b.node == WHOLE:
+                in_b = nearest_in_box(b.box, transform_point(meeting.pose, in_a))
+            of_a[count + 1] = _nearer_child(a, transform_point(inverse(meeting.pose), in_b))
+            of_a[count] = of_a[count + 1] ^ 1
+        else:
+            of_b[count + 1] = _nearer_child(b, transform_point(meeting.pose, in_a))
+            of_b[count] = of_b[count + 1] ^ 1
+        count += 2
     return CLEAR

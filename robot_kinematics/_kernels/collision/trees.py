@@ -55,6 +55,8 @@ class Mesh(Record):
 
     frame: Transform  # T_carrier_mesh
     radius: float
+    core: Vector
+    solid_part: float  # the hull, shrunk about `core` by this factor, is inside the true shape
     blocks: int
     vertices: Pointer[Single]  # for each block, a register each of x, y, z and the block's number
     leaves: int  # 0 if the hull is the true shape
