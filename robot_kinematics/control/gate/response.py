@@ -31,15 +31,16 @@ _PLAUSIBLE = 3.0  # times the best score
 
 
 class Response:
-    """Call `observe` in each cycle, after the `following` record has taken it in."""
+    """Watches `joints` that share a servo's lag, as those of one arm do.
 
-    def __init__(self, following: Following) -> None:
-        self._following = following
-        self._units = np.array([following.servos[j].unit for j in range(following.dof)])
-        self._predicted = np.zeros(
-            (_DELAYS + _SPANS[-1], len(_LAGS), following.dof)
-        )  # newest first
-        self._measured = np.zeros((_SPANS[-1] + 1, following.dof))
+    Call `observe` in each cycle, after the `following` record has taken it in.
+    """
+
+    def __init__(self, following: Following, joints: list[int]) -> None:
+        self._following, self._joints = following, np.array(joints)
+        self._units = np.array([following.servos[j].unit for j in joints])
+        self._predicted = np.zeros((_DELAYS + _SPANS[-1], len(_LAGS), len(joints)))  # newest first
+        self._measured = np.zeros((_SPANS[-1] + 1, len(joints)))
         self._hold = math.inf  # the longest recent time for which a moving arm's reading stood
         self.forget()
         self.restart(0.0)
@@ -57,8 +58,8 @@ class Response:
 
     def restart(self, now: float) -> None:
         """The arm is at rest on its command."""
-        self._predicted[:] = self._following.command[:] / self._units
-        self._measured[:] = self._following.reading[:] / self._units
+        self._predicted[:] = self._following.command[:][self._joints] / self._units
+        self._measured[:] = self._following.reading[:][self._joints] / self._units
         self._time, self._changed, self._suspicions = now, -math.inf, 0
 
     def observe(self, now: float, fresh: bool, play: float) -> bool:
@@ -68,7 +69,7 @@ class Response:
         """
         max_lag, ticks = self._following.max_lag, 0
         tick = max(max_lag / (_DELAYS - 1), _SHORTEST_TICK)
-        command = self._following.command[:] / self._units
+        command = self._following.command[:][self._joints] / self._units
         if not 0 <= now - self._time < _SPANS[-1] * tick:
             self.restart(now)
         while now - self._time > 0.9 * tick:
@@ -91,7 +92,7 @@ class Response:
         return min(self._recent, key=lambda entry: entry[0])[1]
 
     def _read(self, now: float, max_lag: float) -> None:
-        reading = self._following.reading[:] / self._units
+        reading = self._following.reading[:][self._joints] / self._units
         if np.count_nonzero(reading != self._measured[0]):
             if (interval := now - self._changed) <= max_lag:
                 self._hold = max(interval, 0.9 * self._hold if self._hold <= max_lag else 0.0)

@@ -15,6 +15,7 @@ from ..._kernels.gate.following import (
 from ...arrays import Array
 from ...joint_space import joint_difference, radians
 from ...model import Arm
+from ...model.group import members_of
 from . import refusals
 from .following import new_following
 from .readings import Readings
@@ -33,7 +34,7 @@ class Watch:
     def __init__(self, arm: Arm, readings: Readings) -> None:
         self.readings, self.following = readings, new_following(arm, 0.03, 0.25)
         self._arm, self._units = arm, radians(arm)
-        self._response = Response(self.following)
+        self._responses = [Response(self.following, joints) for joints in _parts(arm)]
         self._judged = self._read = -math.inf  # when the last reading was judged, and came
         self._blind = 0.0
         self._origin = self._sag = self._stopped_at = np.zeros(arm.dof)
@@ -46,7 +47,7 @@ class Watch:
 
     @property
     def noise(self) -> float:
-        return self._response.noise
+        return self._responses[0].noise
 
     def doubt(self, now: float, period: float) -> Refusal | None:
         """Why the readings cannot be used in this cycle."""
@@ -79,9 +80,8 @@ class Watch:
             return refusals.moved(joint, at_once=sent is not None)
         if verdict == FALSE_READING:
             return refusals.FALSE_READING
-        if following.rest < _SETTLED * following.max_lag and self._response.observe(
-            now, fresh, play
-        ):
+        watched = self._responses if following.rest < _SETTLED * following.max_lag else []
+        if sum(response.observe(now, fresh, play) for response in watched):
             return refusals.STALLED
         if verdict == BEHIND:
             return refusals.not_following(joint)
@@ -97,7 +97,8 @@ class Watch:
         if velocity or following.rest == math.inf:
             start_from_arm(following)
         if velocity or following.rest >= _SETTLED * following.max_lag:
-            self._response.restart(now)
+            for response in self._responses:
+                response.restart(now)
         self._origin, self._sag = self.readings.q, following.sag[:].copy()
         return following.command[:].copy()
 
@@ -132,10 +133,19 @@ class Watch:
         for j, sag in enumerate(following.sag[:]):
             following.servos[j].settled_sag = sag
         start_from_arm(following)
-        self._response.restart(now)
-        if command is not None:  # The arm may only be slower than it was thought.
-            self._response.forget()
+        for response in self._responses:
+            response.restart(now)
+            if command is not None:  # The arm may only be slower than it was thought.
+                response.forget()
         return following.command[:].copy()
 
     def _distances(self, a: Array, b: Array) -> Array:
         return np.abs(joint_difference(self._arm, a, b)) / self._units
+
+
+def _parts(arm: Arm) -> list[list[int]]:
+    """The joints of each arm of a group, and apart from them those that the arms share."""
+    parts: dict[tuple[bool, ...], list[int]] = {}
+    for j, name in enumerate(arm.joint_names):
+        parts.setdefault(tuple(name in each.joint_names for each in members_of(arm)), []).append(j)
+    return list(parts.values())

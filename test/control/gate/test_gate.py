@@ -7,11 +7,15 @@ import pytest
 from support.arms import many, needs_shared, shared_arm
 from support.jogging import UR_READY, X, Y, Z, random_twists
 from support.lab import UR, Lab
+from support.two_arms import two_ur5e
 
 import robot_kinematics as rk
 from robot_kinematics.control.gate.law import Setpoint
+from robot_kinematics.control.gate.readings import Readings
 from robot_kinematics.control.gate.refusals import Refusal
+from robot_kinematics.control.gate.watch import Watch
 from robot_kinematics.control.twist.teleoperation import Command
+from robot_kinematics.model.group import ArmGroup
 from robot_kinematics.ready_pose import ready_pose
 
 BOTH = pytest.mark.parametrize("velocity", [False, True])
@@ -226,6 +230,18 @@ def test_a_controller_that_is_inactive_for_a_while_gets_no_jump(
     lab.run(0.5, -0.1 * Y)
     assert lab.shift()[1] < before - 0.03
     assert max(lab.steps) < 0.008 + faults.get("sag", 0)  # A cycle of this jog is 0.005 rad.
+
+
+def test_one_of_two_arms_that_stalls_is_noticed_while_the_other_moves():
+    both, q = ArmGroup(two_ur5e()), np.tile(UR_READY, 2)
+    readings = Readings(both, 0.2, agreement=0.0)
+    watch, refusals = Watch(both, readings), []
+    for cycle in range(3, 120):
+        sent = q + 0.005 * max(cycle - 20, 0)
+        measured = np.minimum(sent, q + np.repeat([np.inf, 0.3], 6))  # from cycle 80 on
+        readings.take(measured, 0.01 * cycle)
+        refusals += [cycle] if watch.compare(0.01 * cycle, sent, True, 0.005) else []
+    assert 80 < refusals[0] <= 85
 
 
 def test_taps_on_an_inactive_controller_do_not_add_up():
