@@ -9,9 +9,14 @@ pytest.importorskip("rclpy")
 from geometry_msgs.msg import Twist
 from std_msgs.msg import Float64MultiArray
 
+JOINTS = rk.load("ur5e").joint_names
 CONTROLLERS = {
     "twist_controller": {"command_topic": "arm/commands", "check_collisions": False},
-    "gravity_compensator": {"effort_topic": "arm/commands", "firmware_cancels_gravity": False},
+    "gravity_compensator": {
+        "effort_topic": "arm/commands",
+        "firmware_cancels_gravity": False,
+        "effort_joints": JOINTS,
+    },
 }
 
 
@@ -19,7 +24,7 @@ CONTROLLERS = {
 def test_it_refuses(graph, tmp_path, monkeypatch, name):
     (tmp_path / "numba.py").write_text("raise ImportError('Numba needs NumPy 1.21 or less')")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=":")
-    graph.drive(rk.load("ur5e").joint_names, [0.3, -1.1, 1.4, -1.8, -1.5, 0.5], [0.0] * 6)
+    graph.drive(JOINTS, [0.3, -1.1, 1.4, -1.8, -1.5, 0.5], [0.0] * 6)
     sent = graph.collect(Float64MultiArray, "arm/commands")
     twists, twist = graph.node.create_publisher(Twist, f"{name}/cmd_vel", 1), Twist()
     twist.linear.z = 0.05
