@@ -6,6 +6,7 @@ import importlib
 import inspect
 import math
 import re
+import sys
 from pathlib import Path
 
 import robot_kinematics as rk
@@ -14,18 +15,14 @@ FOLDER = Path(__file__).parent
 NOTICE = "<!-- Written by docs/generate.py. Change the declarations, not this page. -->"
 NODES = ("pose_publisher", "twist_controller", "ik_server", "gravity_compensator", "simulated_arm")
 INTERNAL = re.compile(r"_.*|packed|\w+_records?|per_joint|with_link")
+PRIVATE = re.compile(r"\._|\.description$")
 TOPICS = {
     "Models": ("loaders", "model", "errors"),
     "Kinematics": ("kinematics", "frames", "singularity"),
     "Orientation": ("spatial", "orientation", "euler"),
     "Inverse kinematics": ("ik",),
     "Dynamics and statics": ("dynamics", "statics"),
-    "Trajectories": ("trajectories",),
-    "Control": ("control",),
-    "Collisions": ("collision",),
-    "Identification": ("identification",),
-    "Calibration": ("calibration",),
-}
+}  # Any other package is a topic of its own.
 
 
 def table(header, rows):
@@ -103,11 +100,13 @@ def fields(kind):
 def entry(name, thing):
     is_class = isinstance(thing, type)
     record = is_class and (issubclass(thing, tuple) or dataclasses.is_dataclass(thing))
-    built = is_class and not record and "__init__" in vars(thing) and name != "Arm"
+    public = name in rk.__all__ and name != "Arm"
+    built = is_class and public and not record and "__init__" in vars(thing)
     yield f"### {name}"
     if built or not is_class:
         yield f"`{signature(f'rk.{name}', thing)}`"
-    yield inspect.getdoc(thing)
+    if not (text := inspect.getdoc(thing) or "").startswith(f"{name}("):  # as Python fills it in
+        yield text
     if not is_class:
         return
     if issubclass(thing, enum.Enum):
@@ -126,20 +125,50 @@ def entry(name, thing):
         yield "\n".join(members)
 
 
+def returned_types(thing):
+    """Our classes that a function, or a class's public methods, are declared to return."""
+    members = vars(thing) if isinstance(thing, type) else {"function": thing}
+    for key, member in members.items():
+        function = member.fget if isinstance(member, property) else member
+        if INTERNAL.fullmatch(key) or not inspect.isfunction(function):
+            continue
+        scope = vars(sys.modules[function.__module__])
+        for word in re.findall(r"\w+", str(function.__annotations__.get("return", ""))):
+            kind = scope.get(word)
+            if isinstance(kind, type) and kind.__module__.startswith(rk.__name__):
+                yield kind
+
+
+def documented():
+    """Every public name, and every type that one of them leads to, by name."""
+    things = {name: getattr(rk, name) for name in rk.__all__}
+    waiting = list(things.values())
+    while waiting:
+        for kind in returned_types(waiting.pop()):
+            if kind.__name__ not in things and not PRIVATE.search(kind.__module__):
+                things[kind.__name__] = kind
+                waiting.append(kind)
+    return things
+
+
 def api_page():
     yield "# Python API"
     yield (
         "`import robot_kinematics as rk`. Units are SI and radians; see "
         "[conventions](conventions.md). A function of `q` takes arrays or lists, for one state or "
         "a batch in the leading axes, and returns a fresh array. Bad input raises "
-        "`rk.KinematicsError`. Large batches use every core, or `ROBOT_KINEMATICS_THREADS`."
+        "`rk.KinematicsError`. Large batches use every core, or `ROBOT_KINEMATICS_THREADS`. A "
+        "class that shows no constructor is one that a function returns."
     )
     homes = {package: topic for topic, packages in TOPICS.items() for package in packages}
-    for topic in TOPICS:
+    topics = {topic: [] for topic in TOPICS}
+    for name, thing in sorted(documented().items()):
+        package = thing.__module__.split(".")[1]
+        topics.setdefault(homes.get(package, package.capitalize()), []).append((name, thing))
+    for topic in [*TOPICS, *sorted(topics.keys() - TOPICS)]:
         yield f"## {topic}"
-        for name in rk.__all__:
-            if homes[getattr(rk, name).__module__.split(".")[1]] == topic:
-                yield from entry(name, getattr(rk, name))
+        for name, thing in topics[topic]:
+            yield from entry(name, thing)
 
 
 PAGES = {"nodes.md": nodes_page, "api.md": api_page}
