@@ -4,6 +4,7 @@ Peers give the same result in a fresh array, and check nothing. Pinocchio and tr
 state a call, so in a batch they are charged that time. Give names to time only those functions.
 """
 
+import itertools
 import os
 import sys
 import tempfile
@@ -209,6 +210,25 @@ def motions(folder):
     yield job(rk.load_calibration, ARM, folder / "geometry.yaml")
 
 
+def touch():
+    """A cycle of each, with a force that keeps the arm moving."""
+    q, wrenches = np.array(START["ur5e"]), np.random.default_rng(0).normal(0, 0.1, (COUNT, 6))
+    sensor, clock = rk.ForceSensor(ARM, mass=2.0), itertools.count(0, 0.002)
+    for wrench in wrenches[:200]:
+        sensor.take(q, wrench, now := next(clock))
+    sensor.tare(now)
+    readings = itertools.cycle(wrenches)
+    yield "ForceSensor", (lambda: sensor.take(q, next(readings), next(clock)), {}), None
+    compliant = rk.AdmittanceController(ARM, 0.002)
+
+    def cycle():
+        q[:] = compliant.step(q, (10 * np.sin(3 * next(clock)), 0, 0, 0, 0, 0)).q
+
+    yield "AdmittanceController", (cycle, {}), None
+    weights = np.c_[2 * ARM.gravity_in_base @ R[:10], np.zeros((10, 3))]
+    yield job(rk.identify_sensor, ARM, Q[:10], weights)
+
+
 def race(ours, peers, count=1):
     """Microseconds a state: ours, and each peer's."""
     slow = best_times({"": ours}, 1, 0)[""] > 0.01
@@ -243,6 +263,7 @@ def main():
             screws(),
             velocities(),
             forces(),
+            touch(),
             models(Path(name)),
             motions(Path(name)),
         )

@@ -5,6 +5,10 @@ from .calibration.fitting import calibrate_tool as calibrate_tool
 from .calibration.measurements import read_measurements as read_measurements
 from .calibration.proposals import propose_calibration as propose_calibration
 from .collision import load_collision_model as load_collision_model
+from .control.admittance import AdmittanceController as AdmittanceController
+from .control.force.guard import GuardedMove as GuardedMove
+from .control.force.sensor import ForceSensor as ForceSensor
+from .control.force.status import ForceStatus as ForceStatus
 from .control.torque.controller import TorqueController as TorqueController
 from .control.torque.status import TorqueStatus as TorqueStatus
 from .control.twist.chunks import Chunks as Chunks
@@ -37,6 +41,7 @@ from .identification.files import load_identified as load_identified
 from .identification.fitting import identify as identify
 from .identification.recording import Recording as Recording
 from .identification.recording import read_recording as read_recording
+from .identification.sensor import identify_sensor as identify_sensor
 from .ik.all_solutions import ik_branches as ik_branches
 from .ik.all_solutions import ik_method as ik_method
 from .ik.all_solutions import solve_ik_all as solve_ik_all

@@ -29,6 +29,7 @@ OWN_BENCHMARKS = {
     "kinematics": "forward_kinematics jacobian",
     "dynamics": "gravity_torques inverse_dynamics forward_dynamics mass_matrix coriolis_matrix "
     "regressor TorqueController",
+    "functions": "AdmittanceController",
     "ik": "solve_ik",
     "ik_all": "solve_ik_all ik_branches",
     "planning": "plan",

@@ -65,10 +65,10 @@ def read_measurements(
             raise KinematicsError("a bag is in radians and metres; give no other unit")
         hold = positive("hold", (3.0 if touches else 1.0) if hold is None else hold)
         t, q, *_ = read_bag(bag, arm.joint_names, joint_topic, lambda _: None, efforts=False)
-        states, spans = _stops(arm, t, q, hold)
+        states, spans = stops(arm, t, q, hold)
         if touches:
             return Measurements(states, None)
-        return _at_stops(states, spans, *_read_topic(bag, topic, tf_frame))
+        return at_stops(states, spans, *_read_topic(bag, topic, tf_frame))
     angle, length = np.pi / 180 if degrees else 1.0, 0.001 if millimetres else 1.0
     names, efforts, velocities = joint_columns(path, arm.joint_names, joint_topic, "{joint}")
     for name in () if touches else filter(_POSE_COLUMN.fullmatch, names):
@@ -91,7 +91,7 @@ def joint_headers(arm: Arm) -> list[str]:
     return [name + suffix for name in arm.joint_names]
 
 
-def _stops(arm: Arm, t: Array, q: Array, hold: float) -> tuple[Array, Array]:
+def stops(arm: Arm, t: Array, q: Array, hold: float) -> tuple[Array, Array]:
     """The median state of each stop, and its first and last time."""
     known = np.isfinite(q).all(axis=1)
     t, q = t[known], q[known]
@@ -121,7 +121,7 @@ def _stops(arm: Arm, t: Array, q: Array, hold: float) -> tuple[Array, Array]:
     return np.array(states[::-1]), np.array(times[::-1])
 
 
-def _at_stops(states: Array, spans: Array, t: Array, measured: Array) -> Measurements:
+def at_stops(states: Array, spans: Array, t: Array, measured: Array) -> Measurements:
     """The median measurement of each stop that has one."""
     order = np.argsort(t, kind="stable")
     t, measured = t[order], measured[order]

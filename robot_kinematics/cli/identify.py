@@ -1,4 +1,4 @@
-"""`identify`: fit a payload, masses or friction to a recording, or plan the motion to record."""
+"""`identify`: fit a payload, masses, friction or a force sensor, or plan the motion to record."""
 
 from __future__ import annotations
 
@@ -21,10 +21,17 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--fit",
         action="append",
-        choices=("payload", "gravity", "friction", "full"),
+        choices=("payload", "gravity", "friction", "full", "sensor"),
         help="what to fit (default: payload); repeat it to add friction",
     )
     parser.add_argument("--topic", help="the JointState topic, if the bag has several")
+    parser.add_argument("--wrench-topic", metavar="TOPIC", help="the same for WrenchStamped")
+    parser.add_argument(
+        "--sensor-frame", metavar="FRAME", help="that of the wrenches (default: theirs, or the tip)"
+    )
+    parser.add_argument(
+        "--wrench-scale", metavar="X", type=float, default=1.0, help="-1 negates the wrenches"
+    )
     parser.add_argument(
         "-o", "--output", metavar="FILE", help="save the fit as YAML, or the proposal as CSV"
     )
@@ -47,8 +54,12 @@ def run(arguments: Namespace) -> int:
     sources = arguments.recording, arguments.obstacles, arguments.srdf
     options.refuse_overwriting(arguments, "--output", arguments.output, *sources)
     arm = options.load_arm(arguments)
-    if arguments.propose:
-        _propose(arm, arguments)
+    if sensor := "sensor" in (arguments.fit or ()):
+        if set(arguments.fit) != {"sensor"}:
+            raise rk.KinematicsError("fit the sensor by itself; --identified takes several files")
+        arguments.fit = None  # The poses that show a payload show a sensor's tool.
+    if arguments.propose or sensor:
+        (_propose if arguments.propose else _fit_sensor)(arm, arguments)
         return output.OK
     with output.progress("Fitting") as done:
         recording = rk.read_recording(
@@ -67,6 +78,30 @@ def run(arguments: Namespace) -> int:
     if options.wants_plot(arguments):
         _plot(result, arguments)
     return output.OK
+
+
+def _fit_sensor(arm: rk.Arm, arguments: Namespace) -> None:
+    from ..calibration.wrenches import read_wrenches
+
+    q, wrenches, frame = read_wrenches(
+        arguments.recording, arm, arguments.topic, arguments.wrench_topic
+    )
+    scaled = arguments.wrench_scale * wrenches
+    fit = rk.identify_sensor(arm, q, scaled, arguments.sensor_frame or frame)
+    if arguments.output:
+        fit.save(arguments.output)
+    if arguments.json:
+        output.print_json(fit.parameters)
+        return
+    found = fit.parameters["sensor"]
+    facts = {
+        "mass, kg": f"{output.number(fit.mass)} +- {output.number(found['mass_sd'])}",
+        "centre, m": f"{output.vector(fit.centre)} +- {output.number(max(found['centre_sd']))}",
+        "bias, N and N m": output.vector(fit.bias),
+        "held-out error, N and N m": output.vector(fit.error),
+    }
+    output.facts(facts, f"The tool and the sensor, in {fit.frame}, from {len(q)} poses")
+    output.say(f"Saved {arguments.output}" if arguments.output else "To save it, add -o FILE.")
 
 
 def _propose(arm: rk.Arm, arguments: Namespace) -> None:

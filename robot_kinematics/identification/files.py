@@ -30,9 +30,11 @@ _SECTIONS = (
     "payload",
     "bodies",
     "drives",
+    "sensor",
     "held_out_error",
 )
 _BODY = ("mass", "centre", "inertia")
+_SENSOR = ("frame", "mass", "centre", "bias")
 _DRIVE = ("coulomb", "viscous", "rotor_inertia")
 
 
@@ -55,6 +57,13 @@ def identified_payload(arm: Arm, path: PathLike) -> tuple[Inertia, str] | None:
     load_identified(arm, path)
     given = read_yaml(path).get("payload")
     return given and (_inertia("payload", given, "frame"), given["frame"])
+
+
+def identified_sensor(arm: Arm, path: PathLike) -> tuple[Any, Any, Any, Any] | None:
+    """The frame, tool mass, centre and bias of the file's force sensor, if it has one."""
+    load_identified(arm, path, payload=False)
+    given = read_yaml(path).get("sensor")
+    return given and tuple(given[key] for key in _SENSOR)
 
 
 def write_parameters(path: PathLike, parameters: Parameters) -> None:
@@ -81,6 +90,8 @@ def apply_parameters(arm: Arm, parameters: Any) -> Arm:
         payload = _inertia("payload", parameters["payload"], "frame")
         frame = parameters["payload"]["frame"]
         arm = arm.with_payload(payload.mass, payload.centre, payload.tensor, frame)
+    if "sensor" in parameters:  # It changes no mass: the model may have the tool already.
+        section("sensor", parameters["sensor"], _SENSOR, _SENSOR)
     if "drives" in parameters:
         given = section("drives", parameters["drives"], arm.joint_names)
         drives = {name: section(f"drive {name}", given[name], _DRIVE) for name in given}

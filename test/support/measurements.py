@@ -75,6 +75,9 @@ def write_tour(path, arm, states, measure=None, kind="PoseStamped", hold=1.5):
         return types["Header"](types["Time"](*divmod(10**18 + round(t * 1e9), 10**9)), frame)
 
     def measurement(t, T):
+        if kind == "WrenchStamped":
+            parts = (types["Vector3"](*part) for part in T.reshape(2, 3))
+            return types[kind](header(t, "tool0"), types["Wrench"](*parts))
         xyz, turn = T[:3, 3], Rotation.from_matrix(T[:3, :3]).as_quat() * (-1) ** round(t * 10)
         head, turn = header(t, "optical"), types["Quaternion"](*turn)
         if kind == "PointStamped":

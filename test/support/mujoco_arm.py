@@ -11,12 +11,7 @@ class MujocoArm:
 
     def __init__(self, text, arm, q, friction=0.0, damping=0.0, rotors=0.0):
         self.mujoco = pytest.importorskip("mujoco")
-        text = re.sub(r"<(visual|collision|transmission|gazebo)\b.*?</\1>", "", text, flags=re.S)
-        for name, joint in arm.description.joints.items():
-            if joint.moves and name not in arm.joint_names:
-                text = re.sub(rf'(name="{name}" type=)"\w+"', r'\1"fixed"', text)
-        text = re.sub(r"<mimic[^>]*>", "", text)
-        self.model = self.mujoco.MjModel.from_xml_string(text)
+        self.model = self.mujoco.MjModel.from_xml_string(self.cleaned(text, arm))
         assert [self.model.joint(i).name for i in range(self.model.njnt)] == list(arm.joint_names)
         self.model.opt.timestep = 0.001
         self.model.opt.integrator = self.mujoco.mjtIntegrator.mjINT_IMPLICITFAST
@@ -24,6 +19,14 @@ class MujocoArm:
         self.model.dof_armature[:] = rotors
         self.data = self.mujoco.MjData(self.model)
         self.data.qpos[:] = q
+
+    @staticmethod
+    def cleaned(text, arm):
+        text = re.sub(r"<(visual|collision|transmission|gazebo)\b.*?</\1>", "", text, flags=re.S)
+        for name, joint in arm.description.joints.items():
+            if joint.moves and name not in arm.joint_names:
+                text = re.sub(rf'(name="{name}" type=)"\w+"', r'\1"fixed"', text)
+        return re.sub(r"<mimic[^>]*>", "", text)
 
     @property
     def q(self):

@@ -1,0 +1,1 @@
+"""A force sensor on the wrist: its readings, its faults, and limits on contact."""
