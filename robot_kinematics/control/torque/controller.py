@@ -15,15 +15,16 @@ from ...model import Arm
 from ..gate.readings import Readings, Trust
 from ..gate.velocities import Velocities
 from .gains import TorqueGains
+from .impedance import Impedance
 from .law import TorqueLaw
 from .limits import TaskLimits, TorqueLimits, check_commandable, exceeds
 from .phase import TRANSITIONS, Event, Phase
 from .servo import Servo
 from .status import TorqueCommand, TorqueStatus
-from .supervisor import MOVING, PATIENCE, Supervisor
+from .supervisor import MOVING, PATIENCE, RELEASING, Supervisor
 from .waypoints import check_limits, trajectory_from
 
-MODES = ("gravity", "pd", "feedforward")
+MODES = ("gravity", "pd", "feedforward", "impedance")
 
 _DOUBTS = 2  # false readings in a row that are passed over
 _AGREEMENT = 0.05  # s for which new readings must agree; an arm on torques cannot wait long
@@ -38,6 +39,7 @@ class TorqueController:
     With `firmware_cancels_gravity`, the weight of `arm` is left out of `tau`, and that of a payload
     stays in. The modes are "gravity" (hand guiding), "pd" and "feedforward"; the last two hold
     still until `follow` is called. Without `stiffness` and `damping`, gains follow the mass matrix.
+    In the mode "impedance", `impedance` has the spring's settings and its target.
     `max_error` and `max_guiding_speed` are in radians, or in arm lengths for a prismatic joint.
     """
 
@@ -69,7 +71,8 @@ class TorqueController:
         self.readings = Readings(arm, _STALL, _AGREEMENT, _FASTEST)  #: tells true ones from false
         self._velocities, self._reported = Velocities(arm), False
         self._now = self._measured = 0.0  # the sum of every dt, and that at the last reading used
-        self._supervisor = Supervisor(law, self._servo)
+        self.impedance = Impedance(law, self._servo, max_error)
+        self._supervisor = Supervisor(law, self._servo, self.impedance)
         self.active = True  #: set it to False while the torques are known not to be applied
         self.last: TorqueCommand | None = None  #: the latest command
         self.set_mode(mode)
@@ -125,12 +128,14 @@ class TorqueController:
         return self._command(*self._supervisor.blind(self._now - self._measured), dt)
 
     def set_mode(self, mode: str) -> None:
-        """Brake and hold. In "gravity" mode the arm is then let go, once it rests in balance."""
+        """Brake and hold. "gravity" and "impedance" then let go, once the arm rests in balance."""
         if mode not in MODES:
             raise unknown_name("mode", mode, MODES)
         if mode != self.mode:
             self._supervisor.mode = mode
             self.hold()
+            if mode == "impedance":
+                self.impedance.prepare()
 
     def hold(self) -> None:
         """Abandon any trajectory and brake."""
@@ -139,7 +144,8 @@ class TorqueController:
         self._supervisor.outcome = TorqueStatus.HOLDING
 
     def abort(self) -> None:
-        """If a trajectory runs, brake from the arm's own motion, and report ABORTED."""
+        """Drop a moving target. If a trajectory runs, brake from the arm's own motion: ABORTED."""
+        self.impedance.command(None)
         if self._supervisor.phase in MOVING:
             self._supervisor.brake()
 
@@ -154,7 +160,7 @@ class TorqueController:
 
         Raises, and carries on as before, if that would break a limit.
         """
-        if self.mode == "gravity":
+        if self.mode in RELEASING:
             raise KinematicsError('a trajectory needs the mode "pd" or "feedforward"')
         if (
             self._supervisor.phase not in TRANSITIONS[Event.FOLLOW]
@@ -231,6 +237,8 @@ class TorqueController:
         servo = self._servo
         reference = servo.reference
         servo.bound(self.arm)
+        if self.mode == "impedance":
+            self.impedance.prepare()
         try:
             if self._supervisor.phase is Phase.FOLLOWING:
                 check_limits(self.loaded, servo.limits, reference.trajectory, reference.time)

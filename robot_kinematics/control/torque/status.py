@@ -11,6 +11,8 @@ class TorqueStatus(enum.Enum):
 
     RAMPING = "holding while torques blend in"
     GUIDING = "weightless: move it by hand"
+    COMPLIANT = "a spring pulls the tip toward its target"
+    SOFTENED = "compliant, but softer than set in some direction, as joint states are too slow"
     HOLDING = "holding"
     FOLLOWING = "following a trajectory"
     BRAKING = "braking"

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from ...arrays import Array
+from .impedance import Impedance
 from .impulse import BrakingImpulse
 from .law import TorqueLaw
 from .limits import exceeds
@@ -14,6 +15,7 @@ from .status import TorqueStatus
 
 PATIENCE = 3.0  #: s for the arm to settle, after a trajectory or a request to stop
 MOVING = (Phase.FOLLOWING, Phase.SETTLING)
+RELEASING = ("gravity", "impedance")  #: the modes that let go of an arm in balance
 
 _DRIFTING = 0.05  # rad/s, or arm lengths a second
 _ASTRAY = 1.0  # likewise, off the reference's speed
@@ -23,8 +25,8 @@ _CREEPING = 3  # stops in a row after which a guided arm counts as rising by its
 
 
 class Supervisor:
-    def __init__(self, law: TorqueLaw, servo: Servo) -> None:
-        self._law, self._servo = law, servo
+    def __init__(self, law: TorqueLaw, servo: Servo, impedance: Impedance) -> None:
+        self._law, self._servo, self._impedance = law, servo, impedance
         self._drifting, self._astray = _DRIFTING * servo.units, _ASTRAY * servo.units
         self.phase, self.mode = Phase.STARTING, ""
         self.status = TorqueStatus.RAMPING
@@ -36,6 +38,8 @@ class Supervisor:
         after = TRANSITIONS[event].get(self.phase)
         if after and self.phase in MOVING and event not in (Event.DONE, Event.FOLLOW):
             self.outcome = TorqueStatus.ABORTED
+        if after and self.phase is Phase.COMPLIANT:
+            self._impedance.end()
         self.phase = after or self.phase
         return after is not None
 
@@ -54,6 +58,8 @@ class Supervisor:
                 self.on(Event.READING)
         elif self.on(Event.READING) or (active and self.on(Event.ACTIVATED)):
             servo.brake(q, qd)
+        elif self.phase is Phase.COMPLIANT:
+            pass  # A contact looks like another payload, and the spring would catch a lost one.
         elif active and law.payloads.in_question:
             law.payloads.observe(q, qd, servo.qd_before, elapsed)
             self._check_payload()
@@ -73,6 +79,8 @@ class Supervisor:
             return servo.damp()
         if self.phase is Phase.GUIDING:
             return self._guide(dt)
+        if self.phase is Phase.COMPLIANT:
+            return self._comply(dt)
         return self._follow(dt) if self.phase in MOVING else self._hold(dt)
 
     def blind(self, age: float) -> tuple[Array, Array]:
@@ -95,6 +103,8 @@ class Supervisor:
         """The phase, or for a held arm, how it is held."""
         if self.phase is Phase.HOLDING:
             self.status = self._holding()
+        elif self.phase is Phase.COMPLIANT and self._impedance.softened:
+            self.status = TorqueStatus.SOFTENED
         else:
             self.status = _STATUSES[self.phase]
         return self.status
@@ -130,6 +140,12 @@ class Supervisor:
                 servo.static.reset(found_at=0 * servo.q)
         return torques
 
+    def _comply(self, dt: float) -> Array:
+        torques = self._impedance.torques(dt)
+        if self._impedance.astray:
+            self.brake()
+        return torques
+
     def _follow(self, dt: float) -> Array:
         servo = self._servo
         torques = servo.track(True, self.mode == "feedforward", dt)
@@ -161,9 +177,12 @@ class Supervisor:
         if loaded is not None and ramp.done:
             if self.stop_in < math.inf:
                 self.stop_in = 0.0
-            elif self.mode == "gravity" and not (loaded or self._law.payloads.doubted):
-                self.on(Event.BALANCED)
+            elif self.mode in RELEASING and not (loaded or self._law.payloads.doubted):
                 servo.let_go()
+                if self.mode == "gravity":
+                    self.on(Event.BALANCED)
+                elif self.on(Event.COMPLY):
+                    self._impedance.start()
         return torques
 
     def _holding(self) -> TorqueStatus:
@@ -172,10 +191,10 @@ class Supervisor:
             return TorqueStatus.RAMPING
         if law.payloads.doubted:
             return TorqueStatus.WRONG_PAYLOAD
-        if self.mode == "gravity" and servo.static.found_at is not None:
+        if self.mode in RELEASING and servo.static.found_at is not None:
             lighter = servo.static_torques() @ law.payloads.weight(servo.q) < 0
             return TorqueStatus.WRONG_PAYLOAD if lighter else TorqueStatus.UNBALANCED
-        if self.mode == "gravity" or self.outcome is TorqueStatus.ABORTED:
+        if self.mode in RELEASING or self.outcome is TorqueStatus.ABORTED:
             return self.outcome
         near = servo.on_target(was=self.status is not TorqueStatus.OFF_TARGET)
         return self.outcome if near else TorqueStatus.OFF_TARGET

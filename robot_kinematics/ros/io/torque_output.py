@@ -18,6 +18,7 @@ from ..core.base_node import LOG_PERIOD
 from ..core.limits import LIMIT_NAMES, limited_arm
 from ..core.messages import doubles
 from ..core.qos import LATCHED
+from .impedance_inputs import ImpedanceInputs
 from .receiver import Receiver
 from .trajectories import joint_columns, read_trajectory
 
@@ -33,6 +34,7 @@ _ALARMS = (
     TorqueStatus.UNBALANCED,
     TorqueStatus.WRONG_PAYLOAD,
     TorqueStatus.BLIND,
+    TorqueStatus.SOFTENED,
 )
 
 
@@ -54,6 +56,9 @@ class TorqueOutput:
         self._receiver = Receiver(node, commands)
         self._statuses = node.advertise(String, "~/status", LATCHED)
         node.subscribe(JointTrajectory, "~/joint_trajectory", self._on_trajectory)
+        self._impedance = ImpedanceInputs(
+            node, lambda: None if self._contested else self.controller
+        )
         node.every(_WATCH_PERIOD, self._watch, wall=True)
         self.controller: TorqueController | None = None
         self._unfit = ""  # why there is no controller
@@ -126,6 +131,7 @@ class TorqueOutput:
             return
         self._unfit = ""
         self._order = [arm.joint_names.index(name) for name in settings["effort_joints"]]
+        self.controller.impedance.prepare()  # It loads the twist law, before torques depend on us.
         self.tune(self.controller, arm, loaded, LIMIT_NAMES)
 
     def tune(
@@ -135,6 +141,7 @@ class TorqueOutput:
         settings = self._settings
         if limited := LIMIT_NAMES.intersection(changes):
             limited_arm(settings, arm)  # It may refuse, so before anything changes.
+        self._impedance.tune(controller)
         controller.gains.set(settings["stiffness"] or None, settings["damping"] or None)
         if limited:
             self._read_limits(arm)

@@ -4,6 +4,7 @@ from ...control.torque.controller import MODES
 from ..core.base_node import Port
 from ..core.limits import LIMIT_PARAMETERS
 from ..core.parameters import Parameter
+from .impedance_inputs import ImpedanceInputs
 
 _EACH = "one number, or one a joint from base to tip"
 
@@ -27,6 +28,7 @@ TORQUE_PARAMETERS = (
     Parameter("max_guiding_speed", 1.5, "A guided arm is caught above this, rad/s.", 0.01, 10),
     Parameter("effort_timeout", 0.1, "Joint states are stale after this, s.", 0.005, 0.5),
     *LIMIT_PARAMETERS,
+    *ImpedanceInputs.PARAMETERS,
 )
 TORQUE_PORTS = (
     Port("out", "<effort_topic>", "std_msgs/Float64MultiArray", "Only if that is set."),
@@ -42,4 +44,5 @@ TORQUE_PORTS = (
         "trajectory_msgs/JointTrajectory",
         "With it, in the modes `pd` and `feedforward`. An empty one brakes.",
     ),
+    *ImpedanceInputs.PORTS,
 )
