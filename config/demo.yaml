@@ -2,6 +2,7 @@
 /**/twist_controller:
   ros__parameters:
     command_topic: simulated_arm/position_commands
+    wrench_topic: simulated_arm/wrench
 
 /**/simulated_arm:
   ros__parameters:

@@ -21,7 +21,7 @@ from ..plausibility import grams, implausibilities, millimetres
 from ..statics import estimate_wrench
 from .core.arm_node import SILENCE, ArmNode
 from .core.base_node import Port
-from .core.messages import doubles
+from .core.messages import doubles, write_wrench
 from .core.parameters import Parameter
 from .core.running import run
 from .core.shared_scene import SharedScene
@@ -201,8 +201,7 @@ class GravityCompensator(ArmNode):
                 return doubt
         tau, tip = efforts - self._ramp.offset, self.arm.tip
         found = estimate_wrench(self._loaded, q, tau, self.states.qd, expressed_in=tip)
-        f, n = self._wrench.wrench.force, self._wrench.wrench.torque
-        f.x, f.y, f.z, n.x, n.y, n.z = found.wrench.tolist()
+        write_wrench(found.wrench, self._wrench.wrench)
         self._wrench.header.stamp = self.stamp()
         self._wrenches.publish(self._wrench)
         if self._hidden.get_subscription_count():

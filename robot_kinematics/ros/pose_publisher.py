@@ -1,6 +1,5 @@
 """Publishes the tip's pose, twist, Jacobians and manipulability for each joint state."""
 
-import re
 import sys
 from typing import Any
 
@@ -16,7 +15,7 @@ from ..loaders.urdf import parse_urdf
 from ..singularity import manipulability
 from .core.arm_node import SILENCE, ArmNode
 from .core.base_node import Port
-from .core.messages import doubles, jacobian_message, write_pose, write_twist
+from .core.messages import doubles, jacobian_message, topic_words, write_pose, write_twist
 from .core.parameters import Parameter
 from .core.running import run
 from .io.markers import StateMarkers
@@ -57,9 +56,7 @@ class PosePublisher(ArmNode):
         self._jacobians = self.advertise(Float64MultiArray, "~/jacobian")
         self._manipulabilities = self.advertise(Float64, "~/manipulability")
         self._markers = StateMarkers(self)
-        topics = {frame: _topic_word(frame) for frame in self.settings["sensor_frames"]}
-        if len(set(topics.values())) < len(topics):
-            raise KinematicsError(f"two sensor_frames would share a topic: {topics}; rename one")
+        topics = topic_words(self.settings["sensor_frames"])
         self._sensors = {
             frame: [self.advertise(Float64MultiArray, f"~/{kind}/{word}") for kind in _JACOBIANS]
             for frame, word in topics.items()
@@ -131,11 +128,6 @@ class PosePublisher(ArmNode):
     def _send(self, publisher: Any, J: Array) -> None:
         self._jacobian.data = doubles(J)
         publisher.publish(self._jacobian)
-
-
-def _topic_word(frame: str) -> str:
-    word = re.sub("[^A-Za-z0-9]+", "_", frame).strip("_")
-    return word if word[:1].isalpha() else f"frame{word}"
 
 
 def main() -> int:

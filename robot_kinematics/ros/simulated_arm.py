@@ -24,6 +24,7 @@ from .core.model_source import GROUP_PARAMETERS
 from .core.parameters import Parameter
 from .core.qos import LATCHED
 from .core.running import run
+from .io.simulated_contact import CONTACT_PARAMETERS, CONTACT_PORTS, SimulatedContact
 from .io.simulated_parts import PART_PORT, SimulatedParts
 from .io.trajectories import joint_columns, read_trajectory
 
@@ -63,6 +64,7 @@ class SimulatedArm(ModelNode):
         Parameter("wrap", False, "Report continuous joints between -π and π, as Kinova does."),
         Parameter("firmware_cancels_gravity", False, "Add the model's weight to effort commands."),
         Parameter("unknown_payload", 0.0, "A mass at the tip that the URDF lacks, kg.", 0, 1e4),
+        *CONTACT_PARAMETERS,
     )
     PORTS = (
         Port("out", "joint_states", "sensor_msgs/JointState", "Joints off the chain stay at 0."),
@@ -78,6 +80,7 @@ class SimulatedArm(ModelNode):
             "The same as a FollowJointTrajectory goal, with that action's status topic.",
         ),
         PART_PORT,
+        *CONTACT_PORTS,
     )
 
     def __init__(self, **options: Any) -> None:
@@ -90,6 +93,7 @@ class SimulatedArm(ModelNode):
         self.subscribe(JointTrajectory, "~/joint_trajectory", partial(self._on_trajectory, False))
         self.subscribe(JointTrajectory, "~/trajectory_goal", partial(self._on_trajectory, True))
         self._parts = SimulatedParts(self)
+        self.contact = SimulatedContact(self)
         self.start()
         if self.urdf:
             self._description = self.advertise(String, "robot_description", LATCHED)
@@ -122,6 +126,7 @@ class SimulatedArm(ModelNode):
         self._switch()
 
     def on_settings(self, changes: dict[str, Any]) -> None:
+        self.contact.configure()
         if self.ready:
             self._switch()
             if "active" in changes:
@@ -168,6 +173,7 @@ class SimulatedArm(ModelNode):
             self._measure()
         self._published += 1
         self._states.publish(self._message)
+        self.contact.step(self.plant)
 
     def _measure(self) -> None:
         message, settings, plant = self._message, self.settings, self.plant

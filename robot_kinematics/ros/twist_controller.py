@@ -18,6 +18,7 @@ from .core.base_node import Port
 from .core.collision_checking import CollisionChecking
 from .core.parameters import Parameter
 from .core.running import LONGEST_STOP, run
+from .io.force_control import FORCE_PARAMETERS, FORCE_PORTS, ForceControl
 from .io.joint_outputs import OUTPUT_PARAMETERS, OUTPUT_PORTS, JointOutputs
 from .io.twist_inputs import INPUT_PARAMETERS, INPUT_PORTS, TwistInputs
 from .io.twist_settings import LAW_PARAMETERS, controller_from
@@ -36,12 +37,14 @@ class TwistControllerNode(ArmNode):
         *INPUT_PARAMETERS,
         *OUTPUT_PARAMETERS,
         *LAW_PARAMETERS,
+        *FORCE_PARAMETERS,
         *CollisionChecking.PARAMETERS,
     )
     PORTS = (
         *INPUT_PORTS,
         *OUTPUT_PORTS,
         *STATUS_PORTS,
+        *FORCE_PORTS,
         *CollisionChecking.PORTS,
         Port("service", "~/pause", "std_srvs/Trigger", "Brake, and ignore commands."),
         Port(
@@ -57,6 +60,7 @@ class TwistControllerNode(ArmNode):
         self._output = JointOutputs(self)
         self._status = StatusPublisher(self, self._output)
         self._inputs = TwistInputs(self, self._accept)
+        self._force = ForceControl(self, lambda: self._paused)
         self.serve(Trigger, "~/pause", lambda _, response: self._set_paused(True, response))
         self.serve(Trigger, "~/resume", lambda _, response: self._set_paused(False, response))
         self._rate = self._output.rate
@@ -76,7 +80,9 @@ class TwistControllerNode(ArmNode):
         self.states.readings = readings = Readings(self.arm, self.settings["state_timeout"])
         self.states.skip_repeats = True
         gate = Gate(self.arm, readings, output.kind == "velocity", output.dry_run)
-        self.session = Teleoperation(controller, gate, output.begin)
+        session = Teleoperation(controller, gate, output.begin)
+        self._force.attach(session)
+        self.session = session
         self.get_logger().info(
             f"{output.kind} commands go to {output.topic}; speed limits "
             f"{controller.max_velocity.round(3)}, "
@@ -98,6 +104,7 @@ class TwistControllerNode(ArmNode):
         if changes.keys() & {"check_collisions", "obstacles", "collision_margin"}:
             self.on_shutdown()  # Loading may take longer than an arm can go unattended.
         self.collisions.on_settings(changes)
+        self._force.on_settings(changes)
         self.session.gate.watch.readings.timeout = self.settings["state_timeout"]
         if controller:
             self.session.replace(controller)
@@ -106,7 +113,7 @@ class TwistControllerNode(ArmNode):
         """Brake, here and now: sim time may have stopped, and no new command may come between."""
         session, deadline = self.session, time.monotonic() + LONGEST_STOP
         if session:
-            session.command(None)
+            session.stop()
             for steps in session.gate.brake(session):
                 for step in steps:
                     self._output.send(step)
@@ -143,7 +150,7 @@ class TwistControllerNode(ArmNode):
 
     def _set_paused(self, paused: bool, response: Any) -> None:
         if self.session and paused != self._paused:
-            self.session.command(None)
+            self.session.stop()
         if self.session and not paused and self.session.gate.watch.readings.placeholder:
             self.session.gate.watch.readings.clear()
         for receiver in self._output.receivers:

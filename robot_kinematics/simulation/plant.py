@@ -53,6 +53,7 @@ class Plant:
         self.readings = 0  #: how many have been published
         #: Set this to stop the arm dead and drop its commands, as a protective stop does.
         self.halted = False
+        self.external: Array | float = 0.0  #: the world's torques, which only an effort lets act
         self._wraps = arm.continuous & bool(wrap)
         self._random = np.random.default_rng(seed)
         self._time = self._next_reading = 0.0
@@ -95,7 +96,7 @@ class Plant:
             q = self._goal + (self.q - self._goal) * left
             self.q, self.qd = q, (q - self.q) / dt
         else:
-            self._drive(self.tau, dt)
+            self._drive(self.tau + self.external, dt)
         self._time += dt
         now = self._time + 1e-9  # so that rounding never holds a reading back for a step
         self._history.append((self._time, self.q, self.qd))

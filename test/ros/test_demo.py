@@ -1,6 +1,7 @@
 """The demo as a user runs it."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -40,6 +41,9 @@ def test_serves_a_client_and_leaves_no_process(ending):
             if ending == "Ctrl-C":
                 client = [sys.executable, "-m", "examples.ik_client", "--demo"]
                 assert "'elbow_joint':" in subprocess.run(client, timeout=120, **PIPES).stdout
+                wipe = [sys.executable, "-m", "examples.wipe"]
+                said = subprocess.run(wipe, timeout=200, **PIPES).stdout
+                assert re.search(r"touched at.*wiped with (9|10|11)\.", said, re.DOTALL), said
                 demo.send_signal(signal.SIGINT)
             else:
                 os.kill(nodes[1], signal.SIGKILL)

@@ -1,7 +1,7 @@
 """Runs a twist controller behind the gate. Times are given, in seconds; there is no clock."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 
@@ -26,6 +26,23 @@ class Command(NamedTuple):
     timeout: float
 
 
+class Overlay(Protocol):
+    """Stands between the commands and the controller, as force control does."""
+
+    @property
+    def wants(self) -> bool:
+        """Whether it moves the arm with no command."""
+
+    def end(self) -> None:
+        """It must not want that any more."""
+
+    def refusal(self, now: float, gate: Gate) -> Refusal | None: ...
+
+    def start(self) -> None: ...
+
+    def step(self, command: Command | None, controller: TwistController, q: Array) -> TwistStep: ...
+
+
 class Teleoperation:
     """The gate's `Law`: it follows commands while they come, and brakes when they end."""
 
@@ -37,6 +54,7 @@ class Teleoperation:
     ) -> None:
         self.gate, self._on_start = gate, on_start
         self.last: TwistStep | None = None  #: the latest step of the present move
+        self.overlay: Overlay | None = None
         self._command: Command | None = None
         self._next: TwistController | None = None
         self._q = np.zeros(controller.arm.dof)
@@ -50,9 +68,14 @@ class Teleoperation:
         """Follow `command` until it times out. None ends it now."""
         self._command = command
 
+    def stop(self) -> None:
+        """End all that asks for motion."""
+        self.command(None)
+        if self.overlay:
+            self.overlay.end()
+
     def commanded(self, now: float) -> bool:
-        command = self._command
-        return command is not None and 0 <= now - command.arrival < command.timeout
+        return self._lasts(now) or bool(self.overlay and self.overlay.wants)
 
     def replace(self, controller: TwistController) -> None:
         """Brake, and go on with another controller for the same joints."""
@@ -66,19 +89,27 @@ class Teleoperation:
 
     def cycle(self, now: float, access: Access) -> list[Setpoint]:
         """What to send in this period."""
-        if not self.commanded(now):
+        if not self._lasts(now):
             self._command = None
+        if self.overlay and (refusal := self.overlay.refusal(now, self.gate)):
+            access = (
+                access
+                if access.refusal and access.refusal.at_once
+                else access._replace(refusal=refusal)
+            )
         if self.gate.phase is not Phase.MOVING:
             self.last = None
             if self._next:
                 self._use(self._next)
         if self._next and not access.refusal:
             access = access._replace(refusal=_CHANGING)
-        return self.gate.cycle(now, self, self._command is not None, access)
+        return self.gate.cycle(now, self, self.commanded(now), access)
 
     def start(self, q: Array) -> None:
         self.controller.reset()
         self._q, self.last = q, None
+        if self.overlay:
+            self.overlay.start()
         if self._on_start:
             self._on_start(q)
 
@@ -86,14 +117,20 @@ class Teleoperation:
         controller = self.controller
         if late:
             controller.note_delay(late)
-        if go and self._command:
+        if go and self.overlay:
+            self.last = step = self.overlay.step(self._command, controller, self._q)
+        elif go and self._command:
             self.last = step = self._command.apply(controller, self._q)
-        elif self._command and self.last:
+        elif (self._command or self.gate.fault) and self.last:
             self.last = step = controller.brake()
         else:
             self.last = step = controller.step(self._q, _STILL)
         self._q = step.q
         return Setpoint(step.q, step.qd)
+
+    def _lasts(self, now: float) -> bool:
+        command = self._command
+        return command is not None and 0 <= now - command.arrival < command.timeout
 
     def _use(self, controller: TwistController) -> None:
         self.controller, self._next = controller, None

@@ -1,13 +1,15 @@
 """Converts between arrays and the standard messages. Reading checks the numbers."""
 
+import re
 from array import array
 from collections.abc import Sequence
 
 import numpy as np
-from geometry_msgs.msg import Pose, Twist
+from geometry_msgs.msg import Pose, Twist, Wrench
 from std_msgs.msg import Float64MultiArray, MultiArrayDimension
 
 from ...arrays import Array, checked
+from ...errors import KinematicsError
 from ...orientation import rotation_from_quaternion, transform_from_rotation
 from ...spatial import from_pose, to_pose
 
@@ -45,6 +47,26 @@ def write_twist(values: Array, twist: Twist) -> Twist:
     v, w = twist.linear, twist.angular
     v.x, v.y, v.z, w.x, w.y, w.z = values.tolist()
     return twist
+
+
+def read_wrench(wrench: Wrench) -> Array:
+    """Unchecked: a sensor's NaN is a fault to be named."""
+    f, n = wrench.force, wrench.torque
+    return np.array((f.x, f.y, f.z, n.x, n.y, n.z))
+
+
+def write_wrench(values: Array, wrench: Wrench) -> None:
+    f, n = wrench.force, wrench.torque
+    f.x, f.y, f.z, n.x, n.y, n.z = values.tolist()
+
+
+def topic_words(frames: Sequence[str]) -> dict[str, str]:
+    """For each of `sensor_frames`, the word that stands for it in a topic's name."""
+    words = {frame: re.sub("[^A-Za-z0-9]+", "_", frame).strip("_") for frame in frames}
+    words = {frame: w if w[:1].isalpha() else f"frame{w}" for frame, w in words.items()}
+    if len(set(words.values())) < len(words):
+        raise KinematicsError(f"two sensor_frames would share a topic: {words}; rename one")
+    return words
 
 
 def jacobian_message(dof: int) -> Float64MultiArray:

@@ -1,0 +1,151 @@
+"""Puts a force sensor between the commands and the twist law: admittance, a limit and a guard.
+
+None of them acts until it is asked for. While one does, a sensor that cannot be trusted brakes the
+arm. Whatever brakes the arm also ends admittance, so that it never starts again by itself.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from ..arrays import Array
+from ..errors import KinematicsError
+from ..frames import shift_twist
+from ..kinematics import forward_kinematics, frame_twist
+from .admittance import AdmittanceController
+from .force.guard import Guard
+from .force.sensor import ForceSensor
+from .force.status import ForceStatus
+from .force.wrenches import at_point, norm
+from .gate.gate import Gate, Phase
+from .gate.refusals import Refusal
+from .twist.controller import TwistController
+from .twist.status import TwistStep
+from .twist.teleoperation import Command
+
+_PATIENCE = 1.0  # s that admittance waits for a gate that does not open
+
+
+class Touch:
+    """A `Teleoperation`'s overlay. `on_stop` is told each refusal, with the tip's pose."""
+
+    def __init__(self, sensor: ForceSensor, on_stop: Callable[[Refusal, Array], None]) -> None:
+        self.sensor, self._on_stop = sensor, on_stop
+        self.admittance: AdmittanceController | None = None
+        self.guard: Guard | None = None  #: it ends the next contact's move, and is then taken off
+        self._found: ForceStatus | None = None  # by the last step
+        self._said: ForceStatus | None = None
+        self._miswired = self._overdue = False
+        self._shut = math.inf  # since when the gate has been
+
+    @property
+    def wants(self) -> bool:
+        return self.admittance is not None
+
+    def require_sensor(self, now: float) -> None:
+        if fault := self._sensor_fault(now):
+            raise KinematicsError(fault.value)
+
+    def tare(self, now: float) -> None:
+        if self.admittance:
+            raise KinematicsError("cannot tare in admittance; switch that off first")
+        self.sensor.tare(now)
+        self._miswired = False
+
+    def yield_by(self, admittance: AdmittanceController, q: Array, now: float) -> None:
+        """Start admittance. Unless a force is to be held, that must not move the arm."""
+        self.require_sensor(now)
+        if not admittance.force.any() and admittance.felt(q, self.sensor.contact).any():
+            f, n = norm(self.sensor.contact[:3]), norm(self.sensor.contact[3:])
+            raise KinematicsError(
+                f"the sensor feels {f:.1f} N and {n:.2f} N m, so the arm would move at once; "
+                "let go of the tool, or tare"
+            )
+        self.admittance, self._shut = admittance, math.inf
+
+    def refusal(self, now: float, gate: Gate) -> Refusal | None:
+        """Call once in each cycle, before the gate."""
+        self._shut = min(self._shut, now) if gate.refusal else math.inf
+        if gate.fault or now - self._shut > _PATIENCE:
+            self.admittance = None
+        status, self._found = self._found, None
+        if not (status or self.admittance or self.guard):
+            self._said = None
+            return None
+        # A stall of our own looks like a silent sensor too, but not in two cycles running.
+        fault, overdue = self._sensor_fault(now), self._overdue
+        self._overdue = fault is ForceStatus.NO_READING
+        moving, q = gate.phase is Phase.MOVING, gate.watch.readings.q
+        status = status or (None if self._overdue and moving and not overdue else fault)
+        if self.guard and not status:
+            wrench, T = at_point(self.sensor.arm, q, self.sensor.contact, self.sensor.frame)
+            if not moving:
+                self.guard.restart()
+            if status := self.guard.observe(wrench[:3], T[:3, 3]):
+                self.guard = None
+        news, self._said = status is not self._said, status
+        return self._stop(status, q, news) if status else None
+
+    def end(self) -> None:
+        self.admittance = None
+
+    def start(self) -> None:
+        if self.admittance:
+            self.admittance.reset()
+
+    def step(self, command: Command | None, controller: TwistController, q: Array) -> TwistStep:
+        """`q` is the last command's, which the law builds on."""
+        if not self.admittance:
+            assert command
+            return command.apply(controller, q)
+        self.admittance.controller = controller
+        yielding: Any = _Yielding(self.admittance, self.sensor.contact)
+        step = (
+            command.apply(yielding, q) if command else self.admittance.step(q, self.sensor.contact)
+        )
+        self._found = self.admittance.fault
+        return step
+
+    def _sensor_fault(self, now: float) -> ForceStatus | None:
+        return self.sensor.fault(now) or (ForceStatus.WRONG_SIGN if self._miswired else None)
+
+    def _stop(self, status: ForceStatus, q: Array, news: bool) -> Refusal:
+        self.admittance, T = None, forward_kinematics(self.sensor.arm, q)
+        self._miswired = self._miswired or status is ForceStatus.WRONG_SIGN
+        message = status.value
+        if status is ForceStatus.CONTACT:
+            message += " at {:.4f} {:.4f} {:.4f}".format(*T[:3, 3])
+        refusal = Refusal(status.name, "", message)
+        if news:
+            self._on_stop(refusal, T)
+        return refusal
+
+
+class _Yielding:
+    """Stands in for the twist controller, so that any command becomes admittance's reference."""
+
+    def __init__(self, admittance: AdmittanceController, wrench: Array) -> None:
+        self._admittance, self._wrench = admittance, wrench
+        self.arm, self.period = admittance.arm, admittance.period
+        self.frames: tuple[str | None, str | None] = None, None
+
+    def set_frames(self, expressed_in: str | None = None, about: str | None = None) -> None:
+        self.frames = expressed_in, about
+
+    def step(self, q: Array, twist: Array) -> TwistStep:
+        axes, pivot = self.frames
+        if axes:
+            twist = (twist.reshape(2, 3) @ forward_kinematics(self.arm, q, axes)[:3, :3].T).ravel()
+        if pivot:
+            tip, centre = (forward_kinematics(self.arm, q, name)[:3, 3] for name in (None, pivot))
+            twist = shift_twist(twist, tip - centre)
+        return self._admittance.step(q, self._wrench, twist)
+
+    def step_to_pose(self, q: Array, T_base_tip: Array, twist: Any = None) -> TwistStep:
+        return self._admittance.step_to_pose(q, self._wrench, T_base_tip)
+
+    def step_joints(self, q: Array, qd: Array) -> TwistStep:
+        return self._admittance.step(q, self._wrench, frame_twist(self.arm, q, qd))
+
+    def step_to_joints(self, q: Array, q_target: Array, qd: Any = None) -> TwistStep:
+        return self.step_to_pose(q, forward_kinematics(self.arm, q_target))
