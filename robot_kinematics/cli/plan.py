@@ -77,7 +77,7 @@ def run(arguments: Namespace) -> int:
     else:
         _print(session, path)
     if arguments.csv and path:
-        session.save_trajectory(rk.time_path(arm, path.q))
+        session.save_trajectory(rk.time_path(arm, path))
     elif arguments.csv:
         output.warn(f"{arguments.csv} was not written, because there is no path")
     if options.wants_plot(arguments):

@@ -11,6 +11,7 @@ import math
 import numpy as np
 
 from .._kernels.ik.paths import TURN_STEP
+from .._kernels.planning.path_speeds import evaluate_curve
 from ..arrays import Array
 from ..errors import KinematicsError
 from ..joint_space import joint_units
@@ -25,6 +26,8 @@ _SAME = 1e-7  # samples nearer than this are one
 
 class PathCurve:
     """It stays within the joint limits. Samples that are far apart are joined by straight lines."""
+
+    smooth = False  #: whether q'' is continuous
 
     def __init__(self, arm: Arm, samples: Array) -> None:
         self.units = units = joint_units(arm)
@@ -48,11 +51,11 @@ class PathCurve:
         self.terms = np.array([q[:-1], leaving, (chords - leaving) / h - cubed * h, cubed])
         self.s = np.concatenate([[0], self.lengths.cumsum()])
 
-    def at(self, s: Array) -> Array:
-        """q for each s."""
-        piece = self.s[1:-1].searchsorted(s, "right")
-        x, (c0, c1, c2, c3) = (s - self.s[piece])[:, None], self.terms.take(piece, 1)
-        return c0 + x * (c1 + x * (c2 + x * c3))
+    def at(self, s: Array, order: int = 0) -> Array:
+        """q for each s, or its first or second derivative."""
+        values = np.empty((len(s), len(self.units)))
+        evaluate_curve.call(self.terms, self.s, np.ascontiguousarray(s), order, values)
+        return values
 
 
 def _evenly_spaced(samples: Array, units: Array) -> tuple[Array, Array]:

@@ -79,13 +79,7 @@ class Request:
 
     def tilts_at(self, states: Array) -> Array:
         """For each state, the largest angle by which a tool has tilted since the start."""
-        angles = np.zeros(len(states))
-        for member in members_of(self.arm):
-            both = np.vstack([self.start, states])
-            R = forward_kinematics(self.arm, both, self.frame or member.tip)[:, :3, :3]
-            cosines = R[1:] @ (up_of(self.arm) @ R[0]) @ up_of(self.arm)
-            angles = np.maximum(angles, np.arccos(cosines.clip(-1, 1)))
-        return angles
+        return tilts_between(self.arm, self.start, states, self.frame)
 
     def usable_goals(self, states: Array) -> tuple[NDArray[np.bool_], NoPath | None]:
         """Which of some states within limits may end a path, and if none may, why the first not."""
@@ -163,3 +157,14 @@ def _approach(given: Any) -> Array | None:
         )
     move = checked("approach", np.pad(move, (3 - len(move), 0)), (3,))
     return move if move.any() else None
+
+
+def tilts_between(arm: Arm, start: Array, states: Array, frame: str | None = None) -> Array:
+    """For each state, the largest angle by which a tool is tilted from how it is at `start`."""
+    angles = np.zeros(len(states))
+    for member in members_of(arm):
+        both = np.vstack([start, states])
+        R = forward_kinematics(arm, both, frame or member.tip)[:, :3, :3]
+        cosines = R[1:] @ (up_of(arm) @ R[0]) @ up_of(arm)
+        angles = np.maximum(angles, np.arccos(cosines.clip(-1, 1)))
+    return angles

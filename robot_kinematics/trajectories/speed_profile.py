@@ -8,36 +8,16 @@ A jerk limit j is kept by averaging s(t) over a window T: a reversal of the acce
 the jerk 2 a / T. Units are seconds, and radians or metres.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
-from .._kernels.planning.path_speeds import limit_acceleration
+from .._kernels.planning.path_speeds import bound_intervals, limit_acceleration
 from ..arrays import Array
 from ..ik.path_curve import PathCurve
-from ..kinematics import frame_twist
-from ..model import Arm
+from .limits import Limits, greatest_share
 
 _PIECES = 4  # intervals of steady d²s/dt² between two samples
 _TURNING_SHARE = 0.9  # of the acceleration, at most, so that some is left to change speed
-
-
-class Limits(NamedTuple):
-    """What a timed path keeps to."""
-
-    arm: Arm
-    velocity: Array
-    acceleration: Array
-    jerk: Array
-    tools: list[tuple[str | None, Array]]  #: frames, each with its greatest m/s and rad/s
-
-    def tool_share(self, q: Array, qd: Array) -> Array:
-        """For each state, the greatest of the tools' speeds over their limits."""
-        share = np.zeros(len(q))
-        for frame, most in self.tools:
-            squares = frame_twist(self.arm, q, qd, frame) ** 2 @ np.diag(most**-2).repeat(3, 0)
-            share = np.maximum(share, np.maximum(*squares.T))
-        return np.sqrt(share)
+_EFFORT_SHARE = 0.99  # Efforts are known only at the middle of each interval.
 
 
 class SpeedProfile:
@@ -48,24 +28,21 @@ class SpeedProfile:
 
     def __init__(self, curve: PathCurve, limits: Limits, caution: Array) -> None:
         self._steps = (curve.lengths / _PIECES).repeat(_PIECES)
-        along = np.arange(_PIECES + 1.0)[:, None] / _PIECES * curve.lengths
-        self.s = np.append((curve.s[:-1] + along[:-1]).T, curve.s[-1])
+        along = curve.lengths[:, None] * (np.arange(_PIECES) / _PIECES)
+        self.s = np.append(curve.s[:-1, None] + along, curve.s[-1])
         self.stops = np.flatnonzero(curve.corners) * _PIECES  #: the nodes at which it rests
-
-        x, (c0, c1, c2, c3) = along[..., None], curve.terms  # x is (node of a piece, piece, 1)
-        cubed = x * c3
-        half_bend = c2 + 3 * cubed
-        slope = c1 + x * (c2 + half_bend)
-        middle = slope[:-1] + x[1] * half_bend[:-1]  # the third Bézier control point of q'
-        steep, bent = np.abs(slope), 2 * np.abs(half_bend)
-        slopes = _in_order(np.maximum(np.maximum(steep[:-1], steep[1:]), np.abs(middle)))
-        bends = _in_order(np.maximum(bent[:-1], bent[1:]))
+        slopes, bends = np.empty((2, len(self._steps), len(curve.units)))
+        bound_intervals.call(curve.terms, self._steps, slopes, bends)
 
         allowed = np.minimum(caution[:-1], caution[1:]).repeat(_PIECES)
-        slowness = _row_max(slopes / limits.velocity) / allowed  # 1 / (ds/dt), at least
-        states = _in_order((c0 + x * (c1 + x * (c2 + cubed)))[:-1])
-        tools = limits.tool_share(states, _in_order(slope[:-1]))
-        slowness = np.maximum(slowness, np.maximum(tools, np.append(tools[1:], 0)))
+        slowness = greatest_share(slopes, limits.velocity) / allowed  # 1 / (ds/dt), at least
+        if limits.tools or limits.effort is not None:
+            middles = self.s[:-1] + self._steps / 2
+            q, slope = curve.at(middles), curve.at(middles, 1)
+            slowness = np.maximum(slowness, _with_neighbours(limits.tool_share(q, slope)))
+        if curve.smooth:  # Half of the jerk may go to q''' (ds/dt)³.
+            thirds = greatest_share(12 * curve.terms[3], limits.jerk)
+            slowness = np.maximum(slowness, np.cbrt(thirds).repeat(_PIECES))
 
         self.window = 0.0  #: T, s
         acceleration, jerk = limits.acceleration, limits.jerk
@@ -77,8 +54,16 @@ class SpeedProfile:
             self.window = max(float(np.minimum(2 * acceleration / jerk, best).max()), 1e-3)
             acceleration = np.minimum(acceleration, jerk * self.window / 2)
 
-        self._slopes, self._bends = slopes / acceleration, bends / acceleration
-        caps = 1 / np.maximum(slowness**2, _row_max(self._bends) / _TURNING_SHARE)
+        self._turning = greatest_share(bends, curve.units)
+        sides = [slopes, slopes]
+        if limits.effort is not None:  # Efforts are linear in d²s/dt² and x too.
+            sides = [
+                np.hstack([slopes, limits.effort_shares(q, 0 * q, x)]) for x in (slope, -slope)
+            ]
+            bends = np.hstack([bends, limits.effort_shares(q, slope, curve.at(middles, 2))])
+            acceleration = np.append(acceleration, np.full(len(acceleration), _EFFORT_SHARE))
+        self._rows = *sides, bends, acceleration
+        caps = 1 / np.maximum(slowness**2, greatest_share(bends, acceleration) / _TURNING_SHARE)
         self._x = np.concatenate([[0], np.minimum(caps[:-1], caps[1:]), [0]])
         self._x[self.stops] = 0
         self._integrate()
@@ -92,6 +77,10 @@ class SpeedProfile:
         self._x /= greatest**2
         self._integrate()
 
+    def centripetal(self) -> float:
+        """The greatest |q''| x, in rad/s² or arm lengths."""
+        return float((self._turning * np.maximum(self._x[1:], self._x[:-1])).max())
+
     def at(self, t: Array) -> Array:
         """s for each time."""
         node = self.times[1:-1].searchsorted(t, "right")
@@ -99,17 +88,14 @@ class SpeedProfile:
         return self.s[node] + elapsed * (self._speeds[node] + elapsed * self._half_pushes[node])
 
     def _integrate(self) -> None:
-        limit_acceleration.call(self._x, self._steps, self._slopes, self._bends)
+        limit_acceleration.call(self._x, self._steps, *self._rows)
         self._speeds = speeds = np.sqrt(self._x)
         self._half_pushes = (self._x[1:] - self._x[:-1]) / (4 * self._steps)
         #: When each node is passed.
         self.times = np.concatenate([[0], (2 * self._steps / (speeds[:-1] + speeds[1:])).cumsum()])
 
 
-def _in_order(values: Array) -> Array:
-    """From (node of a piece, piece, joint) to a row for each node."""
-    return values.swapaxes(0, 1).reshape(-1, values.shape[2])
-
-
-def _row_max(values: Array) -> Array:
-    return np.ascontiguousarray(values.T).max(0)  # NumPy is slow along short rows
+def _with_neighbours(values: Array) -> Array:
+    """From each interval's middle, the most that it may have at either end."""
+    ends = (values[1:] + values[:-1]) / 2
+    return np.maximum(np.maximum(values, np.append(ends, 0)), np.append(0, ends))

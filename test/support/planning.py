@@ -12,6 +12,7 @@ import pytest
 import robot_kinematics as rk
 
 from .arms import SHARED, random_states
+from .quintics import followed
 
 PROBLEMS = SHARED.parent / "planning"
 CHAINS = {"panda": ("panda_link0", "panda_hand"), "ur5": ("base_link", "tool0")}
@@ -74,7 +75,16 @@ def along(q, step):
 
 def every_millimetre(arm, q):
     """States on the lines between waypoints, between which no link's frame moves over 1 mm."""
-    coarse = along(q, 0.02)
+    return _resampled(arm, along(q, 0.02))
+
+
+def timed_millimetres(arm, timed):
+    """The same on a controller's quintics, by way of 12 chords for each."""
+    states = followed(timed.t, timed.q, timed.qd, timed.qdd)[0].reshape(13, -1, arm.dof)
+    return _resampled(arm, states.swapaxes(0, 1).reshape(-1, arm.dof))
+
+
+def _resampled(arm, coarse):
     frames = [joint.child for joint in arm.body_joints] + [arm.tip]
     poses = np.array([rk.forward_kinematics(arm, coarse, frame) for frame in frames])
     steps = np.diff(poses, axis=1)
