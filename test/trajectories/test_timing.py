@@ -142,10 +142,10 @@ def test_a_fast_circle_is_not_cut(jerk, period):
         (0.05, 10, (32 * 0.05 / 10) ** (1 / 3)),
     ],
 )
-def test_a_jerk_limit_costs_little_more_than_the_best_s_curve(distance, jerk, best):
+def test_a_line_with_a_jerk_limit_is_the_best_s_curve(distance, jerk, best):
     arm = UR.with_limits(max_velocity=1, max_acceleration=4, max_jerk=jerk)
     timed = rk.time_path(arm, [Q, Q + [distance, 0, 0, 0, 0, 0]], **FREE)
-    assert best < timed.duration < 1.3 * best  # Averaging takes 1.19 times as long, at worst.
+    assert best - 1e-9 < timed.duration < best + 6e-4  # Its phases last whole 0.1 ms.
 
 
 @pytest.mark.parametrize(
