@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from geometry_msgs.msg import Pose
-from trajectory_msgs.msg import JointTrajectoryPoint
 
 from ..errors import KinematicsError
 from ..frames import reexpress_jacobian
@@ -17,10 +16,9 @@ from ..ik.result import IKStatus
 from ..ik.solver import solve_ik
 from ..joint_space import sampling_range
 from ..kinematics import forward_kinematics, jacobian
-from ..model import Arm
-from ..motion_limits import motion_limit
 from ..spatial import invert
 from ..trajectories.timing import time_path
+from .core.background import Task
 from .core.base_node import Port
 from .core.collision_checking import CollisionChecking
 from .core.messages import doubles, read_pose, read_poses, write_pose
@@ -34,11 +32,12 @@ from .io.ik_requests import (
 )
 from .io.moveit_scene import MoveItScene
 from .io.moveit_services import MoveItServices
+from .io.plan_requests import MAX_POINTS, PLAN_PARAMETERS, Planning
+from .io.trajectories import timing_limits, write_trajectory
 
 MAX_TARGETS = 10_000
 MAX_TARGETS_FOR_ALL = 1000
 MAX_SOLUTIONS = 100_000
-MAX_POINTS = 20_000  # of a path, before and after timing
 
 _TYPES = "robot_kinematics_interfaces"
 _SERVICES = (
@@ -49,18 +48,20 @@ _SERVICES = (
     Port("service", "~/get_pose", f"{_TYPES}/GetPose", "The pose of any frame in any other."),
     Port("service", "~/get_jacobian", f"{_TYPES}/GetJacobian", "Any frame's, in any axes."),
 )
+_PLAN = Port("service", "~/plan", f"{_TYPES}/Plan", "A timed way round the obstacles.")
 _STATUS_WORDS = [status.name.lower() for status in IKStatus]
 
 
 class IKServer(IKNode):
-    """Answers one request at a time. Each service `~/name` is the method `_name`."""
+    """Answers one request at a time, but for plans. Each service `~/name` is the method `_name`."""
 
     NAME = "ik_server"
-    PARAMETERS = (*REQUEST_PARAMETERS, *MoveItServices.PARAMETERS)
-    PORTS = (*_SERVICES, *CollisionChecking.PORTS, *MoveItServices.PORTS, *MoveItScene.PORTS)
+    PARAMETERS = (*REQUEST_PARAMETERS, *PLAN_PARAMETERS, *MoveItServices.PARAMETERS)
+    PORTS = (*_SERVICES, _PLAN, *CollisionChecking.PORTS, *MoveItServices.PORTS, *MoveItScene.PORTS)
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
+        self._planning = Planning(self)
         self.start()
         MoveItServices(self)
         self.moveit_scene = MoveItScene(self, self.collisions)
@@ -75,9 +76,11 @@ class IKServer(IKNode):
         for port in _SERVICES:
             kind = getattr(srv, port.type.partition("/")[2])
             self.serve(kind, port.name, getattr(self, f"_{port.name[2:]}"), _refuse)
+        self.collisions.background.serve(srv.Plan, _PLAN.name, self._plan, _refuse)
 
     def on_model(self) -> None:
         super().on_model()
+        self._planning.load()
         arm = self.inside_margin  # Call everything once, so that no request waits for the compiler.
         q = np.mean(sampling_range(arm), axis=0)
         T = forward_kinematics(arm, q)
@@ -185,31 +188,23 @@ class IKServer(IKNode):
         response.status, response.message = _STATUS_WORDS[path.status], path.message
         response.warnings, response.fraction = path.warnings, path.fraction
         if path.success:
-            limits = self._timing_limits(arm, request, response.warnings)
+            limits = timing_limits(self.settings, arm, request, response.warnings)
             timed = time_path(arm, path, max_points=MAX_POINTS, **limits)
-            response.trajectory.joint_names = arm.joint_names
-            response.trajectory.points = list(map(_point, timed.t, timed.q, timed.qd, timed.qdd))
+            response.trajectory = write_trajectory(arm, timed)
             response.success = True
 
-    def _timing_limits(self, arm: Arm, request: Any, warnings: list[str]) -> dict[str, Any]:
-        """The arguments of `time_path`. A request may lower the node's limits, never raise them."""
-        limits = {"speed_scale": request.speed_scale or 1.0}
-        for field, name, most in (
-            ("max_tool_speed", "max_linear_speed", self.settings["max_linear_speed"]),
-            ("max_tool_turn_rate", "max_angular_speed", self.settings["max_angular_speed"]),
-            ("max_acceleration", "max_acceleration", motion_limit(arm, "max_acceleration")),
-        ):
-            asked = getattr(request, field) or most
-            if field == "max_acceleration":
-                asked = list(arm.per_joint(field, asked).values())
-            if np.greater(asked, most).any():
-                warnings.append(f"{field} was lowered to the server's limit, {name}: {most}")
-            limits[field] = np.minimum(asked, most)
-        if request.options.frame:
-            limits["max_tip_speeds"] = [
-                self.settings[f"max_{k}_speed"] for k in ("linear", "angular")
-            ]
-        return limits
+    def _plan(self, request: Any, response: Any) -> Task[None]:
+        yield from self.collisions.current()
+        state = RequestState(self, request.start)
+        goal = self._planning.read_goal(request, state)
+        arm = state.arm_for(request.options.frame or None, starts_here=True)
+        search = self._planning.start(request, goal, state, arm, response.warnings)
+        while not search.done():
+            yield None
+        response.status, response.message, timed, response.goal, _ = search.result()
+        if timed:
+            response.trajectory = yield lambda: write_trajectory(arm, timed)
+            response.success = True
 
     def _get_pose(self, request: Any, response: Any) -> None:
         state = RequestState(self, request.joint_state)
@@ -234,14 +229,6 @@ def _refuse(response: Any, error: Exception) -> None:
     response.message = str(error)
     if hasattr(response, "status"):
         response.status = "refused"
-
-
-def _point(t: float, q: Any, qd: Any, qdd: Any) -> JointTrajectoryPoint:
-    point = JointTrajectoryPoint(
-        positions=doubles(q), velocities=doubles(qd), accelerations=doubles(qdd)
-    )
-    point.time_from_start.sec, point.time_from_start.nanosec = divmod(round(float(t) * 1e9), 10**9)
-    return point
 
 
 def main() -> int:

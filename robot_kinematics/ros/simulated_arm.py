@@ -16,6 +16,7 @@ from ..loaders.urdf_writer import to_urdf
 from ..model.group import members_of
 from ..ready_pose import ready_pose
 from ..simulation.controllers import KINDS, Controllers, Goal
+from ..simulation.gripper import Gripper
 from ..simulation.plant import Plant
 from .core.arm_node import ModelNode
 from .core.base_node import Port
@@ -25,6 +26,7 @@ from .core.parameters import Parameter
 from .core.qos import LATCHED
 from .core.running import run
 from .io.simulated_contact import CONTACT_PARAMETERS, CONTACT_PORTS, SimulatedContact
+from .io.simulated_gripper import GRIPPER_PORTS, SimulatedGripper
 from .io.simulated_parts import PART_PORT, SimulatedParts
 from .io.trajectories import joint_columns, read_trajectory
 
@@ -67,7 +69,7 @@ class SimulatedArm(ModelNode):
         *CONTACT_PARAMETERS,
     )
     PORTS = (
-        Port("out", "joint_states", "sensor_msgs/JointState", "Joints off the chain stay at 0."),
+        Port("out", "joint_states", "sensor_msgs/JointState", "But for fingers, others stay at 0."),
         Port("out", "robot_description", "std_msgs/String", "If a parameter gave the model."),
         Port("in", "~/position_commands", _ARRAY, "As a forward position controller."),
         Port("in", "~/velocity_commands", _ARRAY, "As a forward velocity controller."),
@@ -81,6 +83,7 @@ class SimulatedArm(ModelNode):
         ),
         PART_PORT,
         *CONTACT_PORTS,
+        *GRIPPER_PORTS,
     )
 
     def __init__(self, **options: Any) -> None:
@@ -94,6 +97,7 @@ class SimulatedArm(ModelNode):
         self.subscribe(JointTrajectory, "~/trajectory_goal", partial(self._on_trajectory, True))
         self._parts = SimulatedParts(self)
         self.contact = SimulatedContact(self)
+        self._hand = SimulatedGripper(self)
         self.start()
         if self.urdf:
             self._description = self.advertise(String, "robot_description", LATCHED)
@@ -121,8 +125,10 @@ class SimulatedArm(ModelNode):
         self._published = 0
         self._time = self.now()
         independent = (name for name, d in arm.description.drivers.items() if name == d.joint)
-        self._message = JointState(name=list(dict.fromkeys([*arm.joint_names, *independent])))
-        self._rest = np.zeros(len(self._message.name) - arm.dof)
+        self._hand.gripper = gripper = Gripper(arm)
+        moved = [*arm.joint_names, *gripper.joint_names]
+        self._message = JointState(name=list(dict.fromkeys([*moved, *independent])))
+        self._rest = np.zeros(len(self._message.name) - len(moved))
         self._switch()
 
     def on_settings(self, changes: dict[str, Any]) -> None:
@@ -167,6 +173,7 @@ class SimulatedArm(ModelNode):
         before, self._time = self._time, self.now()
         dt = min(max(self._time - before, 1e-6), _LONGEST_STEP)
         self._parts.advance(dt)
+        self._hand.gripper.advance(dt)
         self.controllers.advance(dt)
         self._report_goal()
         if not (self.settings["frozen"] and self._published):
@@ -184,8 +191,10 @@ class SimulatedArm(ModelNode):
             weight = gravity_torques(self.arm, q) if settings["weightless_efforts"] else 0.0
             fields["effort"] = tau - weight
         connected = self._published >= settings["zero_readings"]
-        for name, values in fields.items():
-            setattr(message, name, doubles(np.concatenate([values * connected, self._rest])))
+        gripper = self._hand.gripper
+        for (name, values), fingers in zip(fields.items(), (gripper.q, gripper.qd, 0 * gripper.q)):
+            joints = np.concatenate([values, fingers, self._rest])
+            setattr(message, name, doubles(joints * connected))
         message.header.stamp = self.get_clock().now().to_msg()
 
 

@@ -20,6 +20,8 @@ from .core.parameters import Parameter
 from .core.running import LONGEST_STOP, run
 from .io.force_control import FORCE_PARAMETERS, FORCE_PORTS, ForceControl
 from .io.joint_outputs import OUTPUT_PARAMETERS, OUTPUT_PORTS, JointOutputs
+from .io.move_action import MOVE_PORTS, PAUSED, MoveAction
+from .io.plan_requests import PLAN_PARAMETERS
 from .io.twist_inputs import INPUT_PARAMETERS, INPUT_PORTS, TwistInputs
 from .io.twist_settings import LAW_PARAMETERS, controller_from
 from .io.twist_status import STATUS_PORTS, StatusPublisher
@@ -38,6 +40,7 @@ class TwistControllerNode(ArmNode):
         *OUTPUT_PARAMETERS,
         *LAW_PARAMETERS,
         *FORCE_PARAMETERS,
+        *PLAN_PARAMETERS,
         *CollisionChecking.PARAMETERS,
     )
     PORTS = (
@@ -45,6 +48,7 @@ class TwistControllerNode(ArmNode):
         *OUTPUT_PORTS,
         *STATUS_PORTS,
         *FORCE_PORTS,
+        *MOVE_PORTS,
         *CollisionChecking.PORTS,
         Port("service", "~/pause", "std_srvs/Trigger", "Brake, and ignore commands."),
         Port(
@@ -61,6 +65,7 @@ class TwistControllerNode(ArmNode):
         self._status = StatusPublisher(self, self._output)
         self._inputs = TwistInputs(self, self._accept)
         self._force = ForceControl(self, lambda: self._paused)
+        self.moves = MoveAction(self, lambda: self._paused, self._force.guard)
         self.serve(Trigger, "~/pause", lambda _, response: self._set_paused(True, response))
         self.serve(Trigger, "~/resume", lambda _, response: self._set_paused(False, response))
         self._rate = self._output.rate
@@ -77,6 +82,7 @@ class TwistControllerNode(ArmNode):
         controller, output = controller_from(self.settings, self.arm, self._rate), self._output
         self._check_pivot()
         self.collisions.load(self.arm)
+        self.moves.planning.load()
         self.states.readings = readings = Readings(self.arm, self.settings["state_timeout"])
         self.states.skip_repeats = True
         gate = Gate(self.arm, readings, output.kind == "velocity", output.dry_run)
@@ -112,6 +118,7 @@ class TwistControllerNode(ArmNode):
     def on_shutdown(self) -> None:
         """Brake, here and now: sim time may have stopped, and no new command may come between."""
         session, deadline = self.session, time.monotonic() + LONGEST_STOP
+        self.moves.stop("stopped", "the node is shutting down, or has a new model or obstacles")
         if session:
             session.stop()
             for steps in session.gate.brake(session):
@@ -120,6 +127,10 @@ class TwistControllerNode(ArmNode):
                 if time.monotonic() > deadline:
                     break
                 time.sleep(session.controller.period)
+
+    def stopping(self) -> bool:
+        self._paused = True  # The node spins on only to send a move's result.
+        return self.moves.busy
 
     def waiting_for(self) -> str:
         lack = super().waiting_for()
@@ -150,6 +161,7 @@ class TwistControllerNode(ArmNode):
 
     def _set_paused(self, paused: bool, response: Any) -> None:
         if self.session and paused != self._paused:
+            self.moves.stop(*PAUSED)
             self.session.stop()
         if self.session and not paused and self.session.gate.watch.readings.placeholder:
             self.session.gate.watch.readings.clear()
@@ -179,7 +191,8 @@ class TwistControllerNode(ArmNode):
             return access
         if moving:
             mounts = self.collisions.model is not None and self.waiting_for_mounts()
-            lacking = self.state_age() > self.settings["state_timeout"] or bool(mounts)
+            lacking = self.state_age() > self.settings["state_timeout"]
+            lacking = lacking or bool(mounts or self.collisions.problem)
         else:
             settled = not self.states.frozen and self._rate == self._output.rate
             lacking = not settled or bool(self.waiting_for())

@@ -53,7 +53,7 @@ class Gate:
         self.fault: Refusal | None = None  #: why the present command is ignored until it ends
         self.probing = 0.0  #: s for which the law has been held back, until the arm first answers
         self.lost = 0.0  #: the recent share of cycles that could not be run in time
-        self._velocity, self._dry_run = velocity, dry_run
+        self._velocity, self.dry_run = velocity, dry_run
         self._sent = Setpoint(np.zeros(arm.dof), np.zeros(arm.dof))
         self._time, self._owed, self._rested = -math.inf, 0.0, math.inf
         self._trouble: Refusal | None = None  # the first doubt of the arm in this move
@@ -107,7 +107,7 @@ class Gate:
     def _compare(self, now: float, access: Access) -> Refusal | None:
         if self.phase is Phase.STALLED:
             return None
-        sent = self._sent.q if self.phase is Phase.MOVING and not self._dry_run else None
+        sent = self._sent.q if self.phase is Phase.MOVING and not self.dry_run else None
         return self.watch.compare(now, sent, self.sending, self._allowed(access))
 
     def _allowed(self, access: Access) -> float:
@@ -119,7 +119,7 @@ class Gate:
         law.start(q)
         self.phase, self._sent, self._trouble = Phase.MOVING, Setpoint(q, 0 * q), None
         self._owed = self._rested = self.lost = 0.0
-        self._answered = self._dry_run
+        self._answered = self.dry_run
 
     def _probe(self, elapsed: float, access: Access) -> None:
         """An arm that may not be listening is asked to move only as far as shows that it is."""
@@ -159,13 +159,13 @@ class Gate:
         return count
 
     def _finish(self, access: Access) -> None:
-        sure = self._dry_run or (not self._trouble and (self._answered or access.active))
+        sure = self.dry_run or (not self._trouble and (self._answered or access.active))
         self.phase = Phase.QUIET if sure else Phase.STALLED
         self.probing, self._rested = 0.0, math.inf
 
     def _stall(self, cause: Refusal) -> list[Setpoint]:
         """End the move without braking. A velocity would hold for ever, so it is set to zero."""
-        self.phase = Phase.QUIET if self._dry_run else Phase.STALLED
+        self.phase = Phase.QUIET if self.dry_run else Phase.STALLED
         self._trouble, self.probing = cause, 0.0
         self._sent = Setpoint(self._sent.q, 0 * self._sent.qd)
         self._rested = 0.0 if self._velocity and self._rested <= _REPEAT else math.inf

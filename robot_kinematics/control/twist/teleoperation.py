@@ -9,6 +9,7 @@ from ...arrays import Array
 from ..gate.following import set_tolerance
 from ..gate.gate import Access, Gate, Phase
 from ..gate.law import Setpoint
+from ..gate.move import Move
 from ..gate.refusals import Refusal
 from .controller import TwistController
 from .status import TwistStep
@@ -44,7 +45,10 @@ class Overlay(Protocol):
 
 
 class Teleoperation:
-    """The gate's `Law`: it follows commands while they come, and brakes when they end."""
+    """The gate's `Law`: it follows commands while they come, and brakes when they end.
+
+    While there is a `move`, that gives the steps instead. A command brakes it, and then takes over.
+    """
 
     def __init__(
         self,
@@ -55,6 +59,7 @@ class Teleoperation:
         self.gate, self._on_start = gate, on_start
         self.last: TwistStep | None = None  #: the latest step of the present move
         self.overlay: Overlay | None = None
+        self.move: Move | None = None
         self._command: Command | None = None
         self._next: TwistController | None = None
         self._q = np.zeros(controller.arm.dof)
@@ -67,6 +72,13 @@ class Teleoperation:
     def command(self, command: Command | None) -> None:
         """Follow `command` until it times out. None ends it now."""
         self._command = command
+        if command and self.move:
+            self.move.stop("jogged", "a jog has taken over")
+
+    @property
+    def ready_for_move(self) -> bool:
+        """Whether the arm is at rest, and the gate has got over any fault."""
+        return not (self.gate.sending or self.gate.fault or self.move)
 
     def stop(self) -> None:
         """End all that asks for motion."""
@@ -75,7 +87,8 @@ class Teleoperation:
             self.overlay.end()
 
     def commanded(self, now: float) -> bool:
-        return self._lasts(now) or bool(self.overlay and self.overlay.wants)
+        moving = self.move and not self.move.ending
+        return self._lasts(now) or bool(moving or (self.overlay and self.overlay.wants))
 
     def replace(self, controller: TwistController) -> None:
         """Brake, and go on with another controller for the same joints."""
@@ -103,18 +116,29 @@ class Teleoperation:
                 self._use(self._next)
         if self._next and not access.refusal:
             access = access._replace(refusal=_CHANGING)
-        return self.gate.cycle(now, self, self.commanded(now), access)
+        steps = self.gate.cycle(now, self, self.commanded(now), access)
+        if self.move:
+            self._tend(self.move)
+        return steps
 
     def start(self, q: Array) -> None:
         self.controller.reset()
         self._q, self.last = q, None
         if self.overlay:
             self.overlay.start()
+        if self.move:
+            self.move.start(q)
         if self._on_start:
             self._on_start(q)
 
     def step(self, go: bool, late: float) -> Setpoint:
         controller = self.controller
+        if self.move:
+            if self.move.q is None:  # The gate was still open.
+                self.move.start(self._q)
+            setpoint = self.move.step(controller, go, late)
+            self._q = setpoint.q
+            return setpoint
         if late:
             controller.note_delay(late)
         if go and self.overlay:
@@ -131,6 +155,17 @@ class Teleoperation:
     def _lasts(self, now: float) -> bool:
         command = self._command
         return command is not None and 0 <= now - command.arrival < command.timeout
+
+    def _tend(self, move: Move) -> None:
+        if fault := self.gate.fault:
+            move.stop(fault.status.lower(), fault.message)
+        if self.overlay and self.overlay.wants:
+            move.stop("jogged", "admittance has taken over")
+        if self.gate.phase is not Phase.MOVING:
+            move.start(None)
+        if move.ending and move.resting:
+            self.move = self.last = None
+            self.controller.reset()
 
     def _use(self, controller: TwistController) -> None:
         self.controller, self._next = controller, None

@@ -4,6 +4,7 @@ A task is a generator, whose own code runs on the node's thread. It yields a fun
 called on another thread, and gets back its result or its error. It yields None to wait a moment.
 """
 
+import contextlib
 import sys
 import threading
 from collections.abc import Callable, Generator
@@ -18,7 +19,7 @@ T = TypeVar("T")
 Task = Generator[Callable[[], Any] | None, Any, T]
 
 MAX_TASKS = 64
-_POLL = 0.002  # s
+_POLL = 0.004  # s
 _TURN = 1e-4  # s; by default, Python lets another thread keep the interpreter for 5 ms
 
 
@@ -41,7 +42,7 @@ class Background:
         kind: Any,
         name: str,
         answer: Callable[[Any, Any], Task[None]],
-        refuse: Callable[[Any, Exception], None],
+        refuse: Callable[[Any, Exception], None] | None = None,
     ) -> None:
         """As `BaseNode.serve`, but the response goes out when the task `answer` has ended."""
         node = self._node
@@ -56,7 +57,9 @@ class Background:
                 yield from answer(request, response)
             except Exception as error:
                 node.report(error, name)
-                refuse(response := kind.Response(), error)
+                response = kind.Response(message=str(error))
+                if refuse:
+                    refuse(response, error)
             send(response, header)
 
         # Executors pass what the callback returns to this, with the header that names the caller.
@@ -74,22 +77,24 @@ class Background:
         try:
             error = job and job.exception()
             work = task.throw(error) if error else task.send(job and job.result())
-            self._tasks[task] = _on_a_thread(work) if work else None
+            self._tasks[task] = on_a_thread(work) if work else None
         except Exception as end:
             del self._tasks[task]
             if not isinstance(end, StopIteration):
                 self._node.report(end, "a task")
 
 
-def _on_a_thread(work: Callable[[], T]) -> "Future[T]":
-    """A pool's threads would keep the process from ending until a search had."""
+def on_a_thread(work: Callable[[], T], room: Any = None) -> "Future[T]":
+    """It waits for the semaphore `room`. A pool would keep the process alive until all is done."""
     future: Future[T] = Future()
 
     def run() -> None:
-        try:
-            future.set_result(work())
-        except Exception as error:
-            future.set_exception(error)
+        with room or contextlib.nullcontext():
+            try:
+                if future.set_running_or_notify_cancel():
+                    future.set_result(work())
+            except Exception as error:
+                future.set_exception(error)
 
     threading.Thread(target=run, daemon=True).start()
     return future

@@ -82,7 +82,7 @@ class CollisionChecking:
         with contextlib.suppress(ImportError):
             from robot_kinematics_interfaces.srv import ChangeScene
 
-            self.background.serve(ChangeScene, "~/change_scene", self._serve, _refuse)
+            self.background.serve(ChangeScene, "~/change_scene", self._serve)
 
     @property
     def margin(self) -> float:
@@ -272,7 +272,3 @@ class CollisionChecking:
         if text.endswith((".yaml", ".yml")) or not set(text) & set(":{"):
             return read_obstacles(text or None)
         return read_obstacles(parse_yaml(text.encode(), "the parameter obstacles"))
-
-
-def _refuse(response: Any, error: Exception) -> None:
-    response.message = str(error)

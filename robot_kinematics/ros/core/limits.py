@@ -2,7 +2,7 @@
 
 from ...loaders.joint_limits import load_joint_limits
 from ...model import Arm
-from ...motion_limits import lowered_limit
+from ...motion_limits import lowered_limit, range_within
 from .parameters import Parameter, Settings
 
 _EACH = "One number, or one a joint from base to tip. It can only lower the model's."
@@ -37,3 +37,9 @@ def limited_arm(settings: Settings, arm: Arm) -> Arm:
         arm = load_joint_limits(settings["joint_limits"], arm)
     given = {name: lowered_limit(arm, name, settings[name]) for name in _RATES if settings[name]}
     return arm.with_limits(**given) if given else arm
+
+
+def within_margin(settings: Settings, arm: Arm) -> Arm:
+    """`arm` with its position limits moved in by `limit_margin`, for IK and paths."""
+    lower, upper = range_within(arm, settings["limit_margin"] or 0.0)
+    return arm.with_limits(lower=lower, upper=upper) if settings["limit_margin"] else arm

@@ -119,11 +119,15 @@ class ForceControl:
         touch.tare(self._node.now())
         response.success, response.message = True, "tared"
 
-    def _guard(self, request: Any, response: Any) -> None:
+    def guard(self, newtons: float) -> None:
+        """The next contact ends the motion. 0 takes that back."""
         touch = self._ready()[0]
-        if request.data:
+        if newtons:
             touch.require_sensor(self._node.now())
-        touch.guard = Guard(self._node.settings["contact_force"]) if request.data else None
+        touch.guard = Guard(newtons) if newtons else None
+
+    def _guard(self, request: Any, response: Any) -> None:
+        self.guard(self._node.settings["contact_force"] * request.data)
         response.success = True
 
     def _admit(self, request: Any, response: Any) -> None:

@@ -9,11 +9,10 @@ from ..._kernels.tolerances import LARGEST
 from ...arrays import Array
 from ...errors import KinematicsError, unknown_name
 from ...model import Arm
-from ...motion_limits import range_within
 from ..core.arm_node import SILENCE, ArmNode
 from ..core.collision_checking import CollisionChecking
 from ..core.joint_states import MAX_NAMES
-from ..core.limits import LIMIT_NAMES, LIMIT_PARAMETERS, limited_arm
+from ..core.limits import LIMIT_NAMES, LIMIT_PARAMETERS, limited_arm, within_margin
 from ..core.messages import read_pose, read_poses
 from ..core.parameters import Parameter
 
@@ -52,9 +51,8 @@ class IKNode(ArmNode):
             self.limited, self.inside_margin = arms
 
     def _limited_arms(self) -> tuple[Arm, Arm]:
-        arm, margin = limited_arm(self.settings, self.arm), self.settings["limit_margin"]
-        lower, upper = range_within(arm, margin or 0.0)
-        return arm, arm.with_limits(lower=lower, upper=upper) if margin else arm
+        arm = limited_arm(self.settings, self.arm)
+        return arm, within_margin(self.settings, arm)
 
 
 class RequestState:
@@ -63,7 +61,7 @@ class RequestState:
     def __init__(self, node: IKNode, message: Any) -> None:
         self._node = node
         arm = node.require_model()
-        given = _positions(arm, message)
+        given = positions_of(arm, message)
         if not all(name in given for name in arm.joint_names) and node.state_age() > SILENCE:
             raise KinematicsError(
                 f"the request does not give every joint ({', '.join(arm.joint_names)}), and the "
@@ -75,12 +73,15 @@ class RequestState:
         silent = node.silent_mounts()
         self.others = {k: x for k, x in node.states.others.items() if k not in silent} | given
 
-    def arm_for(self, frame: str | None, starts_here: bool = False) -> Arm:
+    def arm_for(
+        self, frame: str | None, starts_here: bool = False, arms: tuple[Arm, Arm] | None = None
+    ) -> Arm:
         """The limited arm, with any joint off the chain that moves `frame` as this state has it.
 
         If a motion `starts_here`, a joint inside `limit_margin` may leave it, but go no deeper.
+        `arms` stand in for the node's `limited` and `inside_margin`.
         """
-        arm, limited = self._node.inside_margin, self._node.limited
+        limited, arm = arms or (self._node.limited, self._node.inside_margin)
         if starts_here and ((self.q < arm.lower) | (self.q > arm.upper)).any():
             q = self.q.clip(limited.lower, limited.upper)
             arm = arm.with_limits(lower=np.minimum(arm.lower, q), upper=np.maximum(arm.upper, q))
@@ -125,7 +126,7 @@ class RequestState:
         return node.frame_pose(frame, None, others) @ T_frame_target
 
 
-def _positions(arm: Arm, message: Any) -> dict[str, float]:
+def positions_of(arm: Arm, message: Any) -> dict[str, float]:
     """The independent joints in a JointState. With no names, it is the chain in order."""
     names, positions = (
         message.name or (arm.joint_names if message.position else ()),
@@ -169,7 +170,9 @@ def read_targets(state: RequestState, targets: Any, most: int) -> Array:
     return state.in_base(targets.header.frame_id, poses)
 
 
-def read_options(node: IKNode, state: RequestState, options: Any) -> dict[str, Any]:
+def read_options(
+    node: IKNode, state: RequestState, options: Any, longest: str = "max_request_time"
+) -> dict[str, Any]:
     """An IKOptions as the arguments that `solve_ik` and `solve_path` share."""
     return {
         "frame": options.frame or None,
@@ -177,12 +180,12 @@ def read_options(node: IKNode, state: RequestState, options: Any) -> dict[str, A
         "free_roll": options.free_roll or None,
         "tolerance": options.tolerance or None,
         "locked": options.locked or None,
-        "timeout": time_allowed(node, options.timeout),
+        "timeout": time_allowed(node, options.timeout, longest),
         **state.avoidance(not options.ignore_collisions),
     }
 
 
-def time_allowed(node: IKNode, asked: float) -> float:
+def time_allowed(node: IKNode, asked: float, longest: str = "max_request_time") -> float:
     if not asked >= 0:
         raise KinematicsError(f"the timeout is {asked}; give seconds, or 0 for the default")
-    return min(asked or math.inf, node.settings["max_request_time"])
+    return min(asked or math.inf, node.settings[longest])

@@ -72,6 +72,8 @@ class StatusPublisher:
 
     def _describe_motion(self, session: Teleoperation, commanded: bool) -> tuple[str, str, str]:
         step, lost, output = session.last, session.gate.lost, self._output
+        if session.move:
+            return "DRY_RUN" if output.dry_run else "OK", "", f"a move is {session.move.stage}"
         if not (step and (commanded or step.qd.any())):
             return "IDLE", "", "at rest, with no command"
         message = step.message if commanded else "braking"
