@@ -3,12 +3,13 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._kernels.jit.compiler import COMPILED
 from ..arrays import Array, positive
 from ..collision import CollisionModel
 from ..errors import KinematicsError, unknown_name
 from ..identification.excitation import check_count, pick_poses, room
-from ..ik.solver import solve_ik
-from ..kinematics import forward_kinematics
+from ..joint_space import joint_units
+from ..kinematics import forward_kinematics, jacobian
 from ..model import Arm
 from ..model.description import unused_name
 from ..spatial import invert, transform
@@ -22,7 +23,8 @@ _TILT = 0.6  # rad that the tool or the view may lean from the start's
 _WANDER = 0.15  # of the camera's distance: how far the marker may move in the view
 _WIDE_WANDER = 0.35  # the same, where the joints must move enough to be calibrated too
 _APART = 0.05  # rad or arm lengths between two candidates
-_CANDIDATES = 3000
+_CANDIDATES = 3000 if COMPILED else 500
+_STEPS = 15
 
 
 def propose_calibration(
@@ -107,7 +109,7 @@ def _leaning(
 ) -> Array:
     """States that keep the point `aim` of `frame` within `wander` m of where it is."""
     name = unused_name("aim", arm.frame_names)
-    aimed = arm.with_frame(name, frame, offset=aim).with_limits(lower=low, upper=high)
+    aimed = arm.with_frame(name, frame, offset=aim)
     random, T = np.random.default_rng(0), forward_kinematics(aimed, here, name)
     shares = random.uniform(0.2, 1, (_CANDIDATES, 1))
     seeds = here + shares * (random.uniform(low, high, (_CANDIDATES, arm.dof)) - here)
@@ -115,6 +117,14 @@ def _leaning(
     away = forward_kinematics(aimed, seeds, name)[:, :3, 3] - T[:3, 3]
     lengths = np.linalg.norm(away, axis=1, keepdims=True).clip(1e-12)
     points = T[:3, 3] + away / lengths * random.uniform(0, wander, lengths.shape)
-    found = solve_ik(aimed, points, seeds, frame=name, position_only=True)
-    pool = found.q[found.success]
-    return pool[forward_kinematics(aimed, pool, name)[:, :3, 2] @ T[:3, 2] > np.cos(_TILT)]
+    # Plain Newton steps: a seed that leads nowhere is dropped, where `solve_ik` would search on.
+    q, units = seeds, joint_units(arm)
+    for _ in range(_STEPS):
+        J = jacobian(aimed, q, name)[:, :3] * units
+        miss = points - forward_kinematics(aimed, q, name)[:, :3, 3]
+        normal = J @ J.swapaxes(1, 2) + 1e-4 * arm.length**2 * np.eye(3)
+        step = (J.swapaxes(1, 2) @ np.linalg.solve(normal, miss[..., None]))[..., 0]
+        q = (q + units * step.clip(-0.5, 0.5)).clip(low, high)
+    reached = forward_kinematics(aimed, q, name)
+    there = np.linalg.norm(reached[:, :3, 3] - points, axis=1) < 1e-6
+    return q[there & (reached[:, :3, 2] @ T[:3, 2] > np.cos(_TILT))]
