@@ -228,12 +228,15 @@ def test_a_scara_keeps_the_height_that_it_cannot_measure():
 def test_camera(mount):
     states = rk.propose_calibration(UR, HOME, f"camera-{mount}")
     exact, true = seen_by_camera(UR, states, mount, HOME)
-    seen = noisy(exact, 1e-3, 3e-3)
-    seen[:4] = seen[:4] @ rk.transform(rpy=(0, 0, np.pi))  # A chessboard, seen upside down.
-    result = rk.calibrate_camera(UR, states, seen, mount)
-    assert result.outliers.tolist() == [0, 1, 2, 3] and result.arm.tip == UR.tip
-    error = pose_error(true, origin(result, "camera"))
-    assert (error < 2.5 * np.array(result.uncertainty)).all() and (error < (2e-3, 4e-3)).all()
+    squares = []
+    for seed in range(10):
+        seen = noisy(exact, 1e-3, 3e-3, seed)
+        seen[:4] = seen[:4] @ rk.transform(rpy=(0, 0, np.pi))  # A chessboard, seen upside down.
+        result = rk.calibrate_camera(UR, states, seen, mount)
+        assert result.outliers.tolist() == [0, 1, 2, 3] and result.arm.tip == UR.tip
+        squares.append(np.square([pose_error(true, origin(result, "camera")), result.uncertainty]))
+    error, reported = np.sqrt(np.mean(squares, axis=0))
+    assert (error < 1.5 * reported).all() and (error < (2e-3, 4e-3)).all()
     from_points = rk.calibrate_camera(UR, states, exact[:, :3, 3], mount)
     assert (pose_error(true, origin(from_points, "camera")) < 1e-7).all()
     with pytest.raises(rk.KinematicsError, match="far better"):
