@@ -130,10 +130,12 @@ class Referee:
         self.results = self.shapes.createData()
         for request in self.results.collisionRequests:
             request.enable_contact, request.distance_upper_bound = False, 1e-3
+        manager = pin.BroadPhaseManager_DynamicAABBTreeCollisionManager
+        self.broad_phase = manager(self.model, self.shapes, self.results)
         return self
 
     def collides(self, q):
-        return self.pin.computeCollisions(self.model, self.data, self.shapes, self.results, q, True)
+        return self.pin.computeCollisions(self.model, self.data, self.broad_phase, q, True)
 
     def contacts(self, states):
         return sum(map(self.collides, states))
