@@ -11,16 +11,28 @@ from .errors import KinematicsError
 
 Array = NDArray[np.float64]
 FLOAT = np.dtype(np.float64)
+NOT_FLOATS = (TypeError, ValueError, OverflowError, RuntimeError)  #: what converting may raise
 
 
 def as_floats(name: str, value: Any) -> Array:
     """`value` as a C-contiguous float array with at least one axis. It is copied only if needed."""
     try:
         return np.ascontiguousarray(value, FLOAT)
-    except (TypeError, ValueError, OverflowError) as error:
+    except NOT_FLOATS:
+        pass
+    try:
+        return np.ascontiguousarray(_as_lists(value), FLOAT)
+    except NOT_FLOATS as error:
         raise KinematicsError(
             f"{name} must be numbers, in rows of equal length; got {value!r:.80}"
         ) from error
+
+
+def _as_lists(value: Any) -> Any:
+    """For tensors that NumPy cannot read: in bfloat16, on a GPU, or with a gradient."""
+    if isinstance(value, list | tuple):
+        return [_as_lists(item) for item in value]
+    return value.tolist() if hasattr(value, "tolist") else value
 
 
 def check_finite(name: str, array: Array) -> None:

@@ -9,11 +9,9 @@ from numpy.typing import ArrayLike
 
 from ._kernels.jit.threads import split
 from ._kernels.rigid.states import PER_JOINT, StateKernel
-from .arrays import FLOAT, Array, as_floats, batch_shape, check_finite
+from .arrays import FLOAT, NOT_FLOATS, Array, as_floats, batch_shape, check_finite
 from .errors import KinematicsError
 from .model import Arm
-
-_NOT_NUMBERS = (TypeError, ValueError, OverflowError)
 
 
 def evaluate(
@@ -25,7 +23,7 @@ def evaluate(
         return out
     try:
         state = ascontiguousarray(q, FLOAT)
-    except _NOT_NUMBERS:
+    except NOT_FLOATS:
         return _evaluate_batch(kernel, arm, shape, options, (q,))
     if state.ndim == 1:
         if kernel.single.call(arm.packed, options, (state,), out):
@@ -56,7 +54,7 @@ def evaluate_several(
             array = ascontiguousarray(value, FLOAT)
             axes |= 1 << array.ndim
             arrays += (array,)
-    except _NOT_NUMBERS:
+    except NOT_FLOATS:
         return _evaluate_batch(kernel, arm, shape, options, inputs)
     if axes == 1 << 1:
         if kernel.single.call(arm.packed, options, arrays, out):
@@ -97,13 +95,15 @@ def _evaluate_batch(
             )
         arrays[name] = array
     leading = batch_shape({name: array.shape[:-1] for name, array in arrays.items()})
+    out = empty(leading + shape)
     if leading:
         count = math.prod(leading)
         rows = tuple([_rows(array, leading) for array in arrays.values()])
-        out = empty(leading + shape)
         call, model, flat = kernel.batch.call, arm.packed, out.ravel()
         if all(split(lambda a, b: call(model, options, rows, flat, a, b), count, kernel.grain)):
             return out
+    elif kernel.single.call(arm.packed, options, tuple(arrays.values()), out):
+        return out
     for name, array in arrays.items():
         check_finite(name, array)
     raise AssertionError("a kernel refused valid input")

@@ -71,5 +71,6 @@ def _apply(
     if not kernel.call(screw.ravel(), change.ravel(), out.ravel(), columns, *options):
         check_finite(name, screw)
         check_finite(change_name, change)
-        check_rotation(change_name, change, batch=True)
+        change = check_rotation(change_name, change, batch=True)
+        kernel.call(screw.ravel(), change.ravel(), out.ravel(), columns, *options)
     return out

@@ -4,7 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .arrays import Array
+from .errors import KinematicsError
 from .model import Arm
+
+_READING_SLACK = 0.01  # rad: a few counts of a coarse encoder
 
 
 def sliders(arm: Arm) -> NDArray[np.bool_]:
@@ -24,6 +27,23 @@ def joint_units(arm: Arm) -> Array:
 def radians(arm: Arm) -> Array:
     """What counts as a radian in a small margin: for a slider, a fifth of the arm up to 0.2 m."""
     return np.where(sliders(arm), 0.2 * min(arm.length, 1.0), 1.0)
+
+
+def reading_slack(arm: Arm) -> Array:
+    """How far a joint that stands at a limit, or where it was put, may read from there."""
+    return np.maximum(_READING_SLACK * radians(arm), 1e-3)
+
+
+def starting_at(arm: Arm, start: Array) -> Arm:
+    """`arm` for a motion from `start`. A joint that reads just past a limit may go no further."""
+    if not np.count_nonzero((start < arm.lower) | (start > arm.upper)):
+        return arm
+    for k in np.flatnonzero(np.maximum(arm.lower - start, start - arm.upper) > reading_slack(arm)):
+        raise KinematicsError(
+            f"the path starts with {arm.joint_names[k]} at {start[k]:.4g}, beyond its limits of "
+            f"{arm.lower[k]:.4g} to {arm.upper[k]:.4g}; move the joint back first"
+        )
+    return arm.with_limits(lower=np.minimum(arm.lower, start), upper=np.maximum(arm.upper, start))
 
 
 def joint_difference(arm: Arm, a: Array, b: Array) -> Array:

@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike
 from ._kernels.rigid.conversions import INVERSE, MATRIX, QUATERNION, TRANSFORM, VECTOR, convert
 from ._kernels.rigid.rotation_formulas import ROLL_PITCH_YAW, Form
 from .arrays import Array, as_floats, batch_shape, checked
-from .errors import KinematicsError
 from .spatial import check_quaternion, check_rotation, check_transform
 
 _SHAPES = ((3, 3), (4, 4), (4,), (3,), (3,), (4, 4))  # of each of the kernel's forms
@@ -70,5 +69,7 @@ def converted(
     if source == QUATERNION:
         check_quaternion(f"row {row}: {name}" if shape != item else name, given.reshape(-1, 4)[row])
     else:
-        (check_transform if source == TRANSFORM else check_rotation)(name, given, batch=True)
-    raise KinematicsError(f"{name} is not quite a rotation; give more digits")
+        check = check_transform if source == TRANSFORM else check_rotation
+        if (mended := check(name, given, batch=True)) is not given:
+            return converted(name, mended, source, target, form)
+    raise AssertionError("a kernel refused valid input")

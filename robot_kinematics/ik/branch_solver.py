@@ -15,7 +15,7 @@ from ..arrays import Array
 from ..errors import KinematicsError
 from ..joint_space import joint_ranges
 from ..model import Arm
-from .options import explain_refusal
+from .options import mended
 from .recognition import recognise
 
 Counts = NDArray[np.int64]
@@ -58,7 +58,7 @@ class BranchSolver:
             self.plan, target, seed, within_limits, rows, _NO_COUNTS, _NO_FLAGS
         )
         if count == BAD_INPUT:
-            raise explain_refusal("T_base_tip", target, seed)
+            return self.solve(mended(target, seed), seed, within_limits)
         return rows[:count]
 
     def fill(
@@ -80,7 +80,7 @@ class BranchSolver:
         if outcome == IN_DOUBT:
             outcome = solve_general.call(*arguments, singular)
         if outcome == BAD_INPUT:
-            raise explain_refusal("T_base_tip", targets, seeds)
+            return self.fill(mended(targets, seeds), seeds, within_limits, room)
         return rows.reshape(size, room, self.dof), counts, singular.reshape(size, room)
 
     def solve_batch(
@@ -101,7 +101,8 @@ class BranchSolver:
         try:
             pieces = split(work, len(targets), 1000 if self.closed_form else 10)
         except KinematicsError:  # Name the place in the whole batch.
-            raise explain_refusal("T_base_tip", targets, seeds) from None
+            mended(targets, seeds)
+            raise
         nothing = empty((0, self.dof)), empty(0, np.int64), empty(0, bool)
         rows, counts, singular = zip(nothing, *(part for piece in pieces for part in piece))
         return np.concatenate(rows), np.concatenate(counts), np.concatenate(singular)

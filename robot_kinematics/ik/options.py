@@ -145,11 +145,12 @@ def flat_batch(array: Array, leading: tuple[int, ...], item: tuple[int, ...]) ->
     return array.reshape(-1, *item)
 
 
-def explain_refusal(name: str, targets: Array, seeds: Array) -> KinematicsError:
-    """Raise the error for input that a kernel refused."""
-    check_transform(name, targets, batch=True)
+def mended(targets: Array, seeds: Array) -> Array:
+    """For input that a kernel refused: the targets with exact rotations, or else an error."""
+    exact = check_transform("T_base_tip", targets, batch=True)
     check_finite("seed", seeds)
-    return KinematicsError(f"{name} is not a rigid transform; give it with more digits")
+    assert exact is not targets, "a kernel refused valid input"
+    return exact
 
 
 def _slack(options: Options) -> tuple[float, ...]:

@@ -19,6 +19,7 @@ from .._kernels.jit.records import table_dtype
 from ..arrays import Array, checked
 from ..errors import KinematicsError
 from ..evaluation import joint_vectors
+from ..joint_space import reading_slack, starting_at
 from ..kinematics import forward_kinematics
 from ..model import Arm
 from ..spatial import check_transform
@@ -34,7 +35,6 @@ from .solver import solve_batch
 if TYPE_CHECKING:
     from ..collision import CollisionModel
 
-_START_SLACK = 1e-3  # how far a measured start may be beyond a limit, or from a lock
 _STARTS_TRIED = 48
 _FRACTION = operator.attrgetter("fraction")
 _DISTINCT = 0.2  # rad between two starts that are both worth trying
@@ -73,7 +73,7 @@ def solve_path(
     """The joints that take the tip in straight lines through `poses` (T_base_tip), with no jump.
 
     With `start`, the path begins at that state and goes straight to the first pose. Otherwise it
-    begins at the first pose, in the solution nearest `seed` that lasts the whole way. The other
+    begins at the first pose, in the nearest solution to `seed` that is found to last. The other
     options are those of `solve_ik`, and hold between the poses too.
     """
     if seed is not None and start is not None:
@@ -81,6 +81,7 @@ def solve_path(
     check_count("max_samples", max_samples)
     name, given = ("seed", seed) if start is None else ("start", start)
     state = NO_SEED if given is None else checked(name, joint_vectors(arm, name, given), (arm.dof,))
+    arm = arm if start is None else starting_at(arm, state)
     task = (arm, given is not None, frame, position_only, free_roll, tolerance, locked)
     options = Options(
         *task, timeout=timeout, collisions=collisions, collision_margin=collision_margin
@@ -93,23 +94,21 @@ def solve_path(
     targets = targets.reshape(-1, 4, 4)
     if start is None:
         return _follow_best(options, targets, state, max_samples)
-    check_start(options, state)
+    lock_at_start(options, state)
     targets = np.concatenate([forward_kinematics(arm, state, frame)[None], targets])
     return _follow(options, targets, state, -1, max_samples)[0]
 
 
-def check_start(options: Options, start: Array) -> None:
-    arm, locks = options.arm, options.settings.lock_positions[:]
-    for name, q, lower, upper, lock in zip(arm.joint_names, start, arm.lower, arm.upper, locks):
-        if not lower - _START_SLACK <= q <= upper + _START_SLACK:
+def lock_at_start(options: Options, start: Array) -> None:
+    """A joint that reads next to the position where it is to be locked stays where it is."""
+    arm, locks = options.arm, options.settings.lock_positions
+    for k in np.flatnonzero(np.isfinite(locks[: arm.dof])).tolist():
+        if abs(start[k] - locks[k]) > reading_slack(arm)[k]:
             raise KinematicsError(
-                f"the path starts with {name} at {q:.4g}, beyond its limits of {lower:.4g} to "
-                f"{upper:.4g}; move the joint back first"
+                f"{arm.joint_names[k]} is locked at {locks[k]:.4g} but starts at {start[k]:.4g}; "
+                "move the joint there first"
             )
-        if math.isfinite(lock) and abs(q - lock) > _START_SLACK:
-            raise KinematicsError(
-                f"{name} is locked at {lock:.4g} but starts at {q:.4g}; move the joint there first"
-            )
+        locks[k] = start[k]
 
 
 def _follow_best(options: Options, targets: Array, seed: Array, most: int) -> JointPath:

@@ -9,13 +9,14 @@ from numpy.typing import ArrayLike
 from .._kernels.ik.local import FROM_SEED, solve_locally
 from .._kernels.ik.search import search
 from .._kernels.jit.threads import split
-from ..arrays import FLOAT, Array, batch_shape
+from ..arrays import FLOAT, NOT_FLOATS, Array, batch_shape
+from ..errors import KinematicsError
 from ..evaluation import joint_vectors
 from ..model import Arm
 from .branch_solver import solver_for
 from .choice import colliding_pairs, improve
 from .distant import search_open_rows, solve_distant, take_nearest_branch
-from .options import DEFAULTS, NO_SEED, Locked, Options, explain_refusal, flat_batch, read_targets
+from .options import DEFAULTS, NO_SEED, Locked, Options, flat_batch, mended, read_targets
 from .result import IKResult, Rows, blank_rows, row_dtype
 
 if TYPE_CHECKING:
@@ -43,8 +44,11 @@ def solve_ik(
 ) -> IKResult:
     """A state within limits that puts the tip at `T_base_tip`, to 1e-5 m and 1e-5 rad.
 
-    With a `seed` it is the nearest such state; without, any one, and the same at every call.
-    Targets and seeds may be batches, or one may serve a whole batch of the other.
+    With a `seed` it is the nearest that is found: a solution within 0.4 rad if there is one, and
+    otherwise the best of all branches or, with joints to spare, of several starts. There a nearer
+    one may exist. Without a seed it is any one. The same call gives the same answer.
+    Targets and seeds may be batches, or one may serve a whole batch of the other. A rotation that
+    is off by under 0.01, as from rounding, counts as the nearest true one.
 
     - `frame`: the link or added frame to place, instead of the tip.
     - `position_only`: any orientation will do. The target may then be a point.
@@ -78,7 +82,7 @@ def solve_ik(
     try:
         target = ascontiguousarray(T_base_tip, FLOAT)
         state = NO_SEED if seed is None else ascontiguousarray(seed, FLOAT)
-    except (TypeError, ValueError, OverflowError):
+    except NOT_FLOATS:
         pass
     else:  # The kernels check the rest.
         if target.ndim == 2 and state.ndim == 1 and (seed is None or len(state)):
@@ -124,15 +128,17 @@ def solve_batch(options: Options, targets: Array, seeds: Array) -> IKResult:
     all_targets = flat_batch(targets, leading, (4, 4))
     all_seeds = seeds if seeds.ndim == 1 else flat_batch(seeds, leading, (arm.dof,))
 
-    def solve(start: int, stop: int) -> bool:
+    def solve(start: int, stop: int) -> None:
         for first in range(start, stop, _CHUNK):
             part = slice(first, min(first + _CHUNK, stop))
-            T = ascontiguousarray(all_targets[part]).reshape(-1, 4)
+            T = ascontiguousarray(all_targets[part])
             states = seeds if seeds.ndim == 1 else ascontiguousarray(all_seeds[part]).reshape(-1)
-            if not _solve(options, T, states, rows[part]):
-                return False
-        return True
+            while not _solve(options, T.reshape(-1, 4), states, rows[part]):
+                T = mended(T, states)
 
-    if not all(split(solve, len(rows), _GRAIN)):
-        raise explain_refusal("T_base_tip", targets, seeds)
+    try:
+        split(solve, len(rows), _GRAIN)
+    except KinematicsError:  # Name the place in the whole batch.
+        mended(targets, seeds)
+        raise
     return IKResult(rows.reshape(leading), colliding_pairs(options, rows.reshape(leading)))

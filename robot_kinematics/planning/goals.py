@@ -11,14 +11,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._kernels.planning.search import GOAL_SLACK
 from ..arrays import Array, as_floats, check_finite
 from ..errors import KinematicsError
 from ..ik.all_solutions import solve_ik_all
 from ..ik.options import read_targets
 from ..ik.result import IKResult, IKStatus
 from ..ik.solver import solve_ik
-from ..joint_space import joint_ranges, joint_units, periodic
+from ..joint_space import joint_ranges, joint_units, periodic, reading_slack
 from ..kinematics import forward_kinematics
 from ..model import Arm
 from ..model.group import ArmGroup, members_of
@@ -113,15 +112,15 @@ def rounds(request: Request, goals: list[Array]) -> Iterator[Candidates | NoPath
 
 
 def _checked_state(request: Request, goal: Array) -> Array:
-    arm, start = request.arm, request.start
+    arm, start, slack = request.arm, request.start, reading_slack(request.arm)
     check_range("goal", goal)
     goal = np.where(arm.continuous, goal - math.tau * np.rint((goal - start) / math.tau), goal)
-    for k in np.flatnonzero(request.locked & (np.abs(goal - start) > GOAL_SLACK)):
+    for k in np.flatnonzero(request.locked & (np.abs(goal - start) > slack)):
         raise KinematicsError(
             f"{arm.joint_names[k]} is locked at {start[k]:.4g} but the goal has it at "
             f"{goal[k]:.4g}; change the goal, or do not lock it"
         )
-    for k in np.flatnonzero((goal < arm.lower - GOAL_SLACK) | (goal > arm.upper + GOAL_SLACK)):
+    for k in np.flatnonzero((goal < arm.lower - slack) | (goal > arm.upper + slack)):
         raise NoPath(
             PlanStatus.JOINT_LIMITS,
             f"the goal has {arm.joint_names[k]} at {goal[k]:.4g}, beyond its limits of "

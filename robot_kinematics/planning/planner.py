@@ -7,7 +7,7 @@ from numpy import ascontiguousarray, empty
 from numpy.typing import ArrayLike
 
 from .._kernels.planning.search import Task, find_path
-from ..arrays import FLOAT
+from ..arrays import FLOAT, NOT_FLOATS
 from ..ik.options import Locked
 from ..model import Arm
 from .attempts import search, timed_out
@@ -72,7 +72,7 @@ def plan(
                     raise timed_out(timeout)
         except NoPath as failure:
             return _failed(single, collisions, margin, failure)
-        except (AttributeError, TypeError, ValueError, OverflowError):
+        except (AttributeError, *NOT_FLOATS):
             pass
     task: dict[str, Any] = {"frame": frame, "position_only": position_only, "free_roll": free_roll}
     task |= {"tolerance": tolerance, "locked": locked}

@@ -15,7 +15,8 @@ from ..errors import KinematicsError
 from ..evaluation import joint_vectors
 from ..ik.options import Options
 from ..ik.path_obstacles import collision_words
-from ..ik.paths import check_start
+from ..ik.paths import lock_at_start
+from ..joint_space import starting_at
 from ..kinematics import forward_kinematics
 from ..model import Arm
 from ..model.group import ArmGroup, members_of
@@ -55,15 +56,15 @@ class Request:
     ) -> None:
         self.timeout = positive("timeout", timeout)
         self._deadline = now() + self.timeout
-        locked = task["locked"]
+        self.start = checked("start", joint_vectors(arm, "start", start), (arm.dof,))
+        arm, locked = starting_at(arm, self.start), task["locked"]
         if not (locked is None or isinstance(locked, str | Mapping)) and np.iterable(locked):
             locked = list(locked)
         options = Options(arm, True, locked=locked, collisions=collisions, collision_margin=margin)
         self.task: dict[str, Any] = {**task, "locked": None}
         Options(arm, **self.task)  # which checks them
         self.arm, self.collisions, self.margin = arm, collisions, options.collision_margin
-        self.start = checked("start", joint_vectors(arm, "start", start), (arm.dof,))
-        check_start(options, self.start)
+        lock_at_start(options, self.start)
         check_range("start", self.start)
         self.locked = ~options.free_joints
         self.frame = task["frame"]

@@ -41,7 +41,7 @@ MAX_SOLUTIONS = 100_000
 
 _TYPES = "robot_kinematics_interfaces"
 _SERVICES = (
-    Port("service", "~/solve_ik", f"{_TYPES}/SolveIK", "The nearest solution for a pose."),
+    Port("service", "~/solve_ik", f"{_TYPES}/SolveIK", "A nearby solution for a pose."),
     Port("service", "~/solve_ik_batch", f"{_TYPES}/SolveIKBatch", "That for up to 10,000 poses."),
     Port("service", "~/solve_ik_all", f"{_TYPES}/SolveIKAll", "Every solution of each pose."),
     Port("service", "~/solve_path", f"{_TYPES}/SolvePath", "Straight lines as a JointTrajectory."),

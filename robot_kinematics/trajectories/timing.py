@@ -15,6 +15,7 @@ from ..evaluation import joint_vectors
 from ..ik.joint_path import JointPath
 from ..ik.path_curve import MAX_DEVIATION, MAX_SAMPLES, PathCurve
 from ..ik.paths import check_count
+from ..joint_space import reading_slack, starting_at
 from ..model import Arm
 from ..model.arm import PerJoint
 from ..model.group import members_of
@@ -61,6 +62,7 @@ def time_path(
     It stops at the corners between states. Those of a planned path are rounded instead, wherever
     that is proved clear by the path's own collision model and margin.
     """
+    arm, samples = _samples(arm, path)
     caps = [_cap("max_tool_speed", max_tool_speed), _cap("max_tool_turn_rate", max_tool_turn_rate)]
     frame = path.frame if isinstance(path, JointPath) else None
     tools = [
@@ -76,7 +78,6 @@ def time_path(
     velocity = scale * motion_limit(arm, "max_velocity")
     acceleration = motion_limit(arm, "max_acceleration", max_acceleration)
     limits = Limits(arm, velocity, acceleration, arm.max_jerk, tools, _effort(arm, max_effort))
-    samples = _samples(arm, path)
     curve = BlendedCurve(arm, path) if isinstance(path, PlannedPath) else PathCurve(arm, samples)
     if len(curve.q) == 1:
         return Trajectory.through([0.0], curve.q.copy())
@@ -140,7 +141,8 @@ def _cap(name: str, value: float) -> float:
     return math.inf if isinstance(value, float) and value == math.inf else positive(name, value)
 
 
-def _samples(arm: Arm, path: Path) -> Array:
+def _samples(arm: Arm, path: Path) -> tuple[Arm, Array]:
+    """The states, and the arm with limits that admit the first."""
     if isinstance(path, JointPath) and not path.success:
         raise KinematicsError(
             f"the path {path.message}. To go only that far, pass path.samples instead"
@@ -152,10 +154,14 @@ def _samples(arm: Arm, path: Path) -> Array:
     if q.ndim != 2 or not len(q):
         raise KinematicsError(f"path has shape {q.shape}; it must be a list of one or more states")
     check_finite("path", q)
-    outside = (q < arm.lower) | (q > arm.upper)
-    for row, k in np.argwhere(outside)[:1] if outside.any() else ():
+    if not ((q < arm.lower) | (q > arm.upper)).any():
+        return arm, q
+    moving = starting_at(arm, q[0])
+    inside = q.clip(moving.lower, moving.upper)  # Taught states are readings too.
+    slack = 0.0 if isinstance(path, JointPath | PlannedPath) else reading_slack(arm)
+    for row, k in np.argwhere(np.abs(q - inside) > slack)[:1]:
         raise KinematicsError(
             f"path[{row}] has {arm.joint_names[k]} at {q[row, k]:.6g}; its limits are "
             f"{arm.lower[k]:.6g} to {arm.upper[k]:.6g}"
         )
-    return q
+    return moving, inside
