@@ -33,10 +33,15 @@ def test_examples_run(page, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("page", TEXTS)
-def test_links_lead_to_files(page):
+def test_links_lead_to_files_and_headings(page):
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", TEXTS[page], flags=re.DOTALL)
-    for target in re.findall(r"\]\((?!https?:)([^)#\s]+)", prose):
-        assert (PAGES[page].parent / target).exists(), target
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)", prose):
+        path = PAGES[page].parent / (target or page)
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8").lower(), re.M)
+            anchors = [re.sub(r"[^\w -]", "", text).replace(" ", "-") for text in headings]
+            assert anchor in anchors, f"{target}#{anchor}"
 
 
 @pytest.mark.parametrize("page", ["api.md", "nodes.md"])
