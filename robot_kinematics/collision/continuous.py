@@ -9,10 +9,12 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from .._kernels.collision.trees import BLOCKED
-from ..arrays import Array
+from ..arrays import Array, batch_shape, check_finite
+from ..evaluation import joint_vectors
+from ..model import Arm
 from .scene import Scene
 
 _SPLITS = 5  # into quarters, so a step of 5 mm ends in parts of 5 µm
@@ -28,6 +30,23 @@ class Doubt(NamedTuple):
     cubic: int
     u: float
     pair: int | None  #: None if the time ran out
+
+
+def read_lines(
+    arm: Arm, start: ArrayLike, end: ArrayLike, deviation: ArrayLike | None
+) -> tuple[tuple[int, ...], list[Array]]:
+    """The shape of the batch, and each of the three with a row for each line."""
+    given = {
+        "start": start,
+        "end": end,
+        "deviation": np.zeros(arm.dof) if deviation is None else deviation,
+    }
+    arrays = {name: joint_vectors(arm, name, value) for name, value in given.items()}
+    for name, array in arrays.items():
+        check_finite(name, array)
+    shape = batch_shape({name: array.shape[:-1] for name, array in arrays.items()})
+    full = (*shape, arm.dof)
+    return shape, [np.broadcast_to(array, full).reshape(-1, arm.dof) for array in arrays.values()]
 
 
 class MotionCheck:

@@ -13,7 +13,7 @@ from .._kernels.collision import broad_phase
 from .._kernels.collision.scene import Witness
 from .._kernels.collision.trees import BLOCKED, CLEAR, CLEAR_OF_SURFACES, UNSURE
 from .._kernels.jit.records import table_dtype
-from ..arrays import Array, batch_shape, check_finite
+from ..arrays import Array, check_finite
 from ..errors import KinematicsError
 from ..evaluation import joint_vectors
 from ..kinematics import forward_kinematics
@@ -21,7 +21,7 @@ from ..model import Arm, Shape
 from ..model.group import members_of
 from .changes import body_names, changed_scene
 from .contacts import check_names, read_contacts, with_contacts
-from .continuous import MotionCheck
+from .continuous import MotionCheck, read_lines
 from .obstacles import Obstacles, frozen_copy, read_obstacles, surroundings
 from .pairs import obstacle_pairs, tool_pairs
 from .scene import Contact, Pair, Scene
@@ -110,16 +110,7 @@ class CollisionModel:
         The result is a bool, or an array for batches. One that passes within about 0.02 mm of the
         margin cannot be proved.
         """
-        given = {"start": start, "end": end}
-        given["deviation"] = np.zeros(self.arm.dof) if deviation is None else deviation
-        arrays = {name: joint_vectors(self.arm, name, value) for name, value in given.items()}
-        for name, array in arrays.items():
-            check_finite(name, array)
-        shape = batch_shape({name: array.shape[:-1] for name, array in arrays.items()})
-        starts, ends, strays = (
-            np.broadcast_to(array, (*shape, self.arm.dof)).reshape(-1, self.arm.dof)
-            for array in arrays.values()
-        )
+        shape, (starts, ends, strays) = read_lines(self.arm, start, end, deviation)
         verdicts = self._scene.prover.lines(starts, ends, strays, _length("margin", margin))
         clear = verdicts != BLOCKED
         if (hollow := verdicts == CLEAR_OF_SURFACES).any():

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 
 from .._kernels.collision.lines import judge
 from .._kernels.collision.trees import CLEAR, KNOWN_MARGIN, Group, Groups, Lever, Tree
+from .._kernels.jit.compiler import COMPILED
 from .._kernels.jit.records import table_dtype
 from .._kernels.rigid.model import Model
 from ..arrays import Array
@@ -125,7 +126,7 @@ def _robot_groups(
             levers = _levers(model, trees[first], second)
             groups.append(Group(first=trees[first], second=trees[second], levers=levers))
             alone = _scene(model, groups[-1:], margins, np.zeros(shape, bool))
-            groups[-1].has_known_range = _find_known_range(alone, levers)
+            groups[-1].has_known_range = COMPILED and _find_known_range(alone, levers)
     return moving, groups
 
 

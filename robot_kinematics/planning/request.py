@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from .._kernels.collision.trees import Tilt
 from .._kernels.jit.clock import now
+from .._kernels.jit.compiler import ENTRIES
 from .._kernels.planning.search import FARTHEST
 from ..arrays import Array, as_floats, checked, positive
 from ..errors import KinematicsError
@@ -55,7 +56,7 @@ class Request:
         task: dict[str, Any],
     ) -> None:
         self.timeout = positive("timeout", timeout)
-        self._deadline = now() + self.timeout
+        self._deadline, self._compiled = now() + self.timeout, _compiled_kernels()
         self.start = checked("start", joint_vectors(arm, "start", start), (arm.dof,))
         arm, locked = starting_at(arm, self.start), task["locked"]
         if not (locked is None or isinstance(locked, str | Mapping)) and np.iterable(locked):
@@ -76,6 +77,9 @@ class Request:
 
     @property
     def time_left(self) -> float:
+        """If it went on compiling kernels, it starts again."""
+        if now() >= self._deadline and self._compiled != _compiled_kernels():
+            self._deadline, self._compiled = now() + self.timeout, _compiled_kernels()
         return self._deadline - now()
 
     def tilts_at(self, states: Array) -> Array:
@@ -135,6 +139,10 @@ def up_of(arm: Arm) -> Array:
 def check_range(name: str, states: Array) -> None:
     if np.abs(states).max() >= FARTHEST:
         raise KinematicsError(f"{name} has a joint beyond {FARTHEST:g}; take off its whole turns")
+
+
+def _compiled_kernels() -> int:
+    return sum(hasattr(entry, "dispatcher") for entry in ENTRIES)
 
 
 def _upright(given: Any) -> float | None:

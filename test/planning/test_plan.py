@@ -5,6 +5,7 @@ import itertools
 import pickle
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -23,6 +24,7 @@ from support.two_arms import two_ur5e
 
 import robot_kinematics as rk
 from robot_kinematics._kernels.jit.compiler import COMPILED
+from robot_kinematics.planning import attempts, request
 
 pytest.importorskip("coal")
 pytestmark = pytest.mark.skipif(not COMPILED, reason="a search takes minutes without Numba")
@@ -216,6 +218,21 @@ def test_a_hopeless_search_lets_other_threads_run_and_ends():
         thread.join(0.001)
         turns += 1
     assert paths[0].status == Status.TIMEOUT and "0.5 s" in paths[0].message and turns > 10
+
+
+def test_compiling_does_not_use_up_the_time(monkeypatch):
+    arm, cell, start = beside_a_wall()
+    expected, first_rounds = rk.plan(arm, start, RIGHT, collisions=cell), attempts.rounds
+    late = SimpleNamespace(dispatcher=None)
+
+    def slow_rounds(*arguments):
+        monkeypatch.setattr(request, "ENTRIES", [*request.ENTRIES, late])
+        monkeypatch.setattr(request, "now", lambda clock=request.now: clock() + 60)
+        return first_rounds(*arguments)
+
+    monkeypatch.setattr(attempts, "rounds", slow_rounds)
+    assert len(expected.q) > 2
+    assert np.array_equal(rk.plan(arm, start, RIGHT, collisions=cell).q, expected.q)
 
 
 def test_a_continuous_joint_turns_the_short_way():

@@ -24,15 +24,8 @@ from .blocks import (
     pads,
     relative_motion,
 )
-from .separation import (
-    WHOLE,
-    Encounter,
-    Side,
-    convex_verdict,
-    is_concave,
-    overlap_deeply,
-    surface_verdict,
-)
+from .separation import Encounter, convex_verdict, overlap_deeply, surface_verdict
+from .supports import WHOLE, Side, box_of, is_concave
 from .trees import BLOCKED, CLEAR, KNOWN_MARGIN, Box, Check, Group
 
 MOST_DOUBTS = 1024
@@ -137,10 +130,10 @@ def _lane_of(v: Vector, lane: int) -> Vector:
 def _settle(check: Check, block: Block, group: Group, start: int, rounding: Real) -> None:
     """Decide the doubt at `start`, one lane at a time. Those that need triangles stay in it."""
     scene, registers, meeting, a, b = check.scene, as_lanes(block.room), Encounter(), Side(), Side()
-    a.tree, a.box = group.first, row_of(group.first.boxes, block.doubts[start + 1])
-    b.tree, b.box = group.second, row_of(group.second.boxes, block.doubts[start + 2])
+    a.tree, a.row = group.first, block.doubts[start + 1]
+    b.tree, b.row = group.second, block.doubts[start + 2]
     meeting.a, meeting.b = a, b
-    pair = a.box.solid * scene.solids + b.box.solid
+    pair = box_of(a).solid * scene.solids + box_of(b).solid
     limit = min(scene.max_margins[pair], check.margin)
     exact = scene.exact[pair] != 0 or (check.triangles and limit == 0.0)
     bend, stray = pads(group, registers)

@@ -3,7 +3,7 @@
 from ..jit.compiler import entry
 from ..jit.primitives import Floats, Matrix, Table, row_of
 from ..linalg.vectors import norm, subtract
-from .separation import nearest_in_box
+from .supports import nearest_in_box
 from .trees import Box
 
 

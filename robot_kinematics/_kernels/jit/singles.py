@@ -33,7 +33,7 @@ def lanes_less(a: Real, b: Real) -> int:
 
 def first_lane(mask: int) -> int:
     """The number of the lowest bit that is set. There must be one."""
-    return (mask & -mask).bit_length() - 1
+    return int(mask & -mask).bit_length() - 1
 
 
 def in_lane(x: Real, lane: int) -> float:
