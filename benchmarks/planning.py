@@ -1,6 +1,6 @@
 """Planning and shortening on MotionBenchMaker's problems, beside the planners that are installed.
 
-`--check` has Pinocchio look at each path on the meshes at every millimetre, which takes minutes.
+`--check` has Pinocchio look at each timed path at every millimetre, which takes minutes.
 """
 
 import importlib.util
@@ -13,8 +13,8 @@ from support.planning import (
     CHAINS,
     Referee,
     benchmark_model,
-    every_millimetre,
     problems,
+    timed_millimetres,
     ur5e_states,
     urdf_of,
 )
@@ -85,7 +85,9 @@ def check(name):
     for problem in problems(name):
         cell = model.with_obstacles(problem.obstacles)
         if path := rk.plan(model.arm, problem.start, problem.goal, collisions=cell):
-            samples = every_millimetre(model.arm, path.q)
+            arm = model.arm.with_limits(max_jerk=(np.inf, 100.0)[solved % 2])
+            timed = rk.time_path(arm, path, max_tool_speed=np.inf, max_tool_turn_rate=np.inf)
+            samples = timed_millimetres(arm, timed)
             solved, states = solved + 1, states + len(samples)
             contacts += referee.among(problem.obstacles).contacts(samples)
     return [name, solved, states, contacts]

@@ -15,7 +15,8 @@ from ..arrays import Array
 from ..ik.path_curve import PathCurve
 from .limits import Limits, greatest_share
 
-_PIECES = 4  # intervals of steady d²s/dt² between two samples
+_PARTS = 4  # intervals of steady d²s/dt² between two samples
+_LONG = 200  # samples from stop to stop, over which half as many intervals lose no time
 _TURNING_SHARE = 0.9  # of the acceleration, at most, so that some is left to change speed
 _EFFORT_SHARE = 0.99  # Efforts are known only at the middle of each interval.
 
@@ -27,14 +28,15 @@ class SpeedProfile:
     """
 
     def __init__(self, curve: PathCurve, limits: Limits, caution: Array) -> None:
-        self._steps = (curve.lengths / _PIECES).repeat(_PIECES)
-        along = curve.lengths[:, None] * (np.arange(_PIECES) / _PIECES)
+        parts = _PARTS // 2 if len(curve.q) > _LONG * (curve.corners.sum() - 1) else _PARTS
+        self._steps = (curve.lengths / parts).repeat(parts)
+        along = curve.lengths[:, None] * (np.arange(parts) / parts)
         self.s = np.append(curve.s[:-1, None] + along, curve.s[-1])
-        self.stops = np.flatnonzero(curve.corners) * _PIECES  #: the nodes at which it rests
-        slopes, bends = np.empty((2, len(self._steps), len(curve.units)))
-        bound_intervals.call(curve.terms, self._steps, slopes, bends)
+        self.stops = np.flatnonzero(curve.corners) * parts  #: the nodes at which it rests
+        slopes, bends, _ = bounds = np.empty((3, len(self._steps), len(curve.units)))
+        bound_intervals.call(curve.terms, self._steps, bounds)
 
-        allowed = np.minimum(caution[:-1], caution[1:]).repeat(_PIECES)
+        allowed = np.minimum(caution[:-1], caution[1:]).repeat(parts)
         slowness = greatest_share(slopes, limits.velocity) / allowed  # 1 / (ds/dt), at least
         if limits.tools or limits.effort is not None:
             middles = self.s[:-1] + self._steps / 2
@@ -42,7 +44,7 @@ class SpeedProfile:
             slowness = np.maximum(slowness, _with_neighbours(limits.tool_share(q, slope)))
         if curve.smooth:  # Half of the jerk may go to q''' (ds/dt)³.
             thirds = greatest_share(12 * curve.terms[3], limits.jerk)
-            slowness = np.maximum(slowness, np.cbrt(thirds).repeat(_PIECES))
+            slowness = np.maximum(slowness, np.cbrt(thirds).repeat(parts))
 
         self.window = 0.0  #: T, s
         acceleration, jerk = limits.acceleration, limits.jerk
@@ -55,14 +57,13 @@ class SpeedProfile:
             acceleration = np.minimum(acceleration, jerk * self.window / 2)
 
         self._turning = greatest_share(bends, curve.units)
-        sides = [slopes, slopes]
+        falling = slopes
         if limits.effort is not None:  # Efforts are linear in d²s/dt² and x too.
-            sides = [
-                np.hstack([slopes, limits.effort_shares(q, 0 * q, x)]) for x in (slope, -slope)
-            ]
-            bends = np.hstack([bends, limits.effort_shares(q, slope, curve.at(middles, 2))])
+            motions = (0 * q, slope), (slope, curve.at(middles, 2)), (0 * q, -slope)
+            up, across, down = (limits.effort_shares(q, *motion) for motion in motions)
+            falling, bounds = np.hstack([slopes, down]), np.dstack([bounds, [up, across, 0 * q]])
             acceleration = np.append(acceleration, np.full(len(acceleration), _EFFORT_SHARE))
-        self._rows = *sides, bends, acceleration
+        self._rows, bends = (np.ascontiguousarray(bounds), falling, acceleration), bounds[1]
         caps = 1 / np.maximum(slowness**2, greatest_share(bends, acceleration) / _TURNING_SHARE)
         self._x = np.concatenate([[0], np.minimum(caps[:-1], caps[1:]), [0]])
         self._x[self.stops] = 0

@@ -26,7 +26,7 @@ def children(process):
 def test_the_tour_passes_and_draws(tmp_path):
     result = subprocess.run([*DEMO, "--plot", tmp_path / "demo.png"], timeout=900, **PIPES)
     assert result.returncode == 0, result.stdout
-    assert result.stdout.count("\nok ") == 4
+    assert result.stdout.count("\nok ") == 5 and "moved the cube over the wall" in result.stdout
     assert "stopped by singularity" in result.stdout
     assert (tmp_path / "demo.png").read_bytes().startswith(b"\x89PNG")
 

@@ -2,6 +2,7 @@
 
 With x = (ds/dt)², a joint's acceleration is q' x' / 2 + q'' x. On an interval of length l whose
 slower end has x₀, the faster end may therefore have (|q'| x₀ + 2 l a) / (|q'| + 2 l |q''|).
+If q'' x surely works against the change of speed, it adds to a instead.
 `trajectories.speed_profile` gives the units and the sources. A path is given by the terms c₀ to c₃
 of its cubic pieces, as `ik.path_curve` has them.
 """
@@ -29,8 +30,10 @@ def evaluate_curve(terms: Matrices, starts: Floats, s: Floats, order: int, value
 
 
 @entry(nogil=True)
-def bound_intervals(terms: Matrices, steps: Floats, slopes: Matrix, bends: Matrix) -> None:
-    """The greatest |q'| and |q''| on each interval, of which every piece has equally many."""
+def bound_intervals(terms: Matrices, steps: Floats, bounds: Matrices) -> None:
+    """For each interval: the greatest |q'|, the greatest |q''|, and the least rate at which |q'|
+    surely rises (or falls, if negative). Every piece has equally many intervals.
+    """
     parts = len(steps) // terms.shape[1]
     for piece in range(terms.shape[1]):
         for part in range(parts):
@@ -41,8 +44,11 @@ def bound_intervals(terms: Matrices, steps: Floats, slopes: Matrix, bends: Matri
                 first, last = c2 + 3 * x * c3, c2 + 3 * (x + step) * c3  # q'' / 2
                 slope = terms[1, piece, k] + x * (c2 + first)
                 middle = slope + step * first  # q' stays among its Bézier control points
-                slopes[i, k] = max(abs(slope), abs(middle), abs(middle + step * last))
-                bends[i, k] = 2 * max(abs(first), abs(last))
+                end = middle + step * last
+                bounds[0, i, k] = max(abs(slope), abs(middle), abs(end))
+                bounds[1, i, k] = 2 * max(abs(first), abs(last))
+                least = 2 * min(abs(first), abs(last)) * (first * last > 0.0) * (slope * end > 0.0)
+                bounds[2, i, k] = least if first * slope > 0.0 else -least
 
 
 @entry(nogil=True)
@@ -57,22 +63,24 @@ def greatest_shares(values: Matrix, inverse_limits: Floats, shares: Floats) -> N
 
 @entry(nogil=True)
 def limit_acceleration(
-    squares: Floats, lengths: Floats, rising: Matrix, falling: Matrix, bends: Matrix, limits: Floats
+    squares: Floats, lengths: Floats, bounds: Matrices, falling: Matrix, limits: Floats
 ) -> None:
     """Lower x = (ds/dt)^2 at the ends of each interval until |q' x' / 2 + q'' x| <= a within it.
 
-    `bends` bounds |q''| on each interval, and `rising` and `falling` bound |q'| while x does so.
-    x is linear in s, and must start at or below a / |q''|.
+    `bounds` are those of `bound_intervals`, and `falling` takes the place of their |q'| where x
+    falls. x is linear in s, and must start at or below a / |q''|.
     """
     count = len(lengths)
     for sweep in range(2 * count):  # forwards to speed up, then backwards to brake
-        i = sweep if sweep < count else 2 * count - 1 - sweep
-        known, next = (i, i + 1) if sweep < count else (i + 1, i)
-        slopes = rising if sweep < count else falling
+        rising = sweep < count
+        i = sweep if rising else 2 * count - 1 - sweep
+        known, next = (i, i + 1) if rising else (i + 1, i)
         slower, faster, length = squares[known], squares[next], 2.0 * lengths[i]
         for k in range(len(limits) if faster > slower else 0):
-            room = slopes[i, k] * slower + length * limits[k]
-            need = slopes[i, k] + length * bends[i, k]
+            slope = bounds[0, i, k] if rising else falling[i, k]
+            relief = max(-bounds[2, i, k] if rising else bounds[2, i, k], 0.0)
+            room = slope * slower + length * (limits[k] + relief * slower)
+            need = slope if relief else slope + length * bounds[1, i, k]
             if need * faster > room:
                 faster = room / need
         squares[next] = faster
