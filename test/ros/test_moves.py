@@ -134,6 +134,15 @@ def test_a_change_that_is_not_in_the_way_lets_it_arrive(graph):
     assert rig.result(handle).status == "arrived"
 
 
+def test_joints_that_are_left_out_do_not_sag_from_move_to_move(graph):
+    rig = Moves(graph, driver={"sag": 0.003, "lag": 0.02, "noise": 1e-5})
+    held = []
+    for pan in (0.05, 0.0, 0.05):
+        assert rig.move(joints=JointState(name=ARM.joint_names[:1], position=[pan])).success
+        held.append(rig.commands()[-1, 1:])
+    assert np.ptp(held, axis=0).max() < 1e-4
+
+
 def test_a_guarded_move_ends_at_the_surface_and_can_leave_it(graph):
     table = {"surface.point": (START[:3, 3] - (0, 0, 0.02)).tolist(), "surface.stiffness": 1e3}
     sensor = {"wrench_topic": "simulated_arm/wrench", "wrench_timeout": 1.0, "tool.mass": 0.0}

@@ -66,7 +66,7 @@ class Planning:
             self._states = error
 
     def read_goal(self, request: Any, state: RequestState) -> Array:
-        """Poses in the base, or a state."""
+        """Poses in the base, or a state with NaN for each joint that is to stay."""
         arm, joints = self._node.arm, request.joints
         if sum(map(bool, (request.poses, joints.name or joints.position, request.name))) != 1:
             raise KinematicsError("give one of poses, joints and name as the goal")
@@ -82,7 +82,7 @@ class Planning:
         given = self._named(arm, request.name) if request.name else positions_of(arm, joints)
         if given.keys().isdisjoint(arm.joint_names):
             raise KinematicsError(f"the goal has none of {', '.join(arm.joint_names)}")
-        return np.array([given.get(name, x) for name, x in zip(arm.joint_names, state.q)])
+        return np.array([given.get(name, math.nan) for name in arm.joint_names])
 
     def start(
         self, request: Any, goal: Array, state: RequestState, arm: Arm, warnings: list[str]
@@ -91,6 +91,8 @@ class Planning:
         node, start = self._node, state.q.clip(arm.lower, arm.upper)
         for k in np.flatnonzero(np.abs(start - state.q) > _BEYOND):
             raise KinematicsError(f"{arm.joint_names[k]} is beyond its limit; jog it back first")
+        if goal.ndim == 1:  # A move starts from the last command, so no sag adds up.
+            np.copyto(goal, start, where=np.isnan(goal))
         options = read_options(node, state, request.options, "max_planning_time")
         limits = timing_limits(node.settings, arm, request, warnings)
         if request.upright:
