@@ -19,6 +19,7 @@ MAX_SHAPES = 500
 MAX_TRIANGLES = 20_000  #: of a mesh that is given by its numbers, not by a file
 POSE = ("xyz", "rpy", "frame")
 
+_FEW_TRIANGLES = 1000
 _KINDS = (*SHAPE_SIZES, "plane")
 _OWN = ("frame", "mass", "centre")  # of a whole object, not of its parts
 
@@ -47,6 +48,19 @@ def object_body(
     else:
         check_fixed(owner, _sides(pieces), body.pieces[0].frame[:3, 3], arm)
     return body
+
+
+def large_meshes(objects: Any) -> set[str]:
+    """A mark for each mesh among some objects that may take long to build. It checks nothing."""
+    marks = set()
+    for shape in objects if isinstance(objects, list) else ():
+        if isinstance(shape, Mapping):
+            marks |= large_meshes(shape.get("parts"))
+            rows = [x for key in ("vertices", "triangles") if isinstance(x := shape.get(key), list)]
+            if "file" in shape or max(map(len, rows), default=0) > _FEW_TRIANGLES:
+                some = [(len(x), x[:: len(x) // 8 + 1]) for x in rows]
+                marks.add(repr((shape.get("file"), shape.get("scale"), some)))
+    return marks
 
 
 def origin_of(owner: str, fields: Mapping[str, Any]) -> Array:
@@ -134,6 +148,9 @@ def _reduced(sizes: Array, by: Array | float) -> Array:
 
 
 def _sides(pieces: Sequence[Piece]) -> Array:
+    if len(pieces) == 1:
+        vertices = pieces[0].vertices
+        return vertices.max(axis=0) - vertices.min(axis=0) + 2 * pieces[0].radius
     corners, radius = extent(pieces)
     return np.ptp(corners @ pieces[0].frame[:3, :3], axis=0) + 2 * radius
 

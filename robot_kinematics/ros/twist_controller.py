@@ -60,7 +60,9 @@ class TwistControllerNode(ArmNode):
         super().__init__(**options)
         self.session: Teleoperation | None = None
         self._paused = False
-        self.collisions = CollisionChecking(self)
+        self.collisions = CollisionChecking(
+            self, lambda: bool(self.session and self.session.gate.sending)
+        )
         self._output = JointOutputs(self)
         self._status = StatusPublisher(self, self._output)
         self._inputs = TwistInputs(self, self._accept)
@@ -196,7 +198,7 @@ class TwistControllerNode(ArmNode):
         else:
             settled = not self.states.frozen and self._rate == self._output.rate
             lacking = not settled or bool(self.waiting_for())
-        if lacking:
+        if lacking or self.collisions.holding:
             return access._replace(refusal=_NOT_READY)
         session.set_collisions(self.collisions.model, self.collisions.margin)
         return access

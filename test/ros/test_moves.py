@@ -23,6 +23,7 @@ from support.scenes import change_scene
 from support.twist_rig import ARM, START, Rig
 
 import robot_kinematics as rk
+from robot_kinematics.collision import meshes
 from robot_kinematics.ros.core.messages import read_pose, write_pose
 from robot_kinematics.ros.ik_server import IKServer
 from robot_kinematics.ros.io import plan_requests
@@ -141,6 +142,23 @@ def test_joints_that_are_left_out_do_not_sag_from_move_to_move(graph):
         assert rig.move(joints=JointState(name=ARM.joint_names[:1], position=[pan])).success
         held.append(rig.commands()[-1, 1:])
     assert np.ptp(held, axis=0).max() < 1e-4
+
+
+def test_the_arm_rests_while_a_large_mesh_is_built_and_then_goes_on(graph, monkeypatch):
+    rig, speeds, build = Moves(graph), [], meshes._pieces
+
+    def noting(*arguments):
+        speeds.append(np.abs(rig.arm.plant.qd).max())
+        return build(*arguments)
+
+    monkeypatch.setattr(meshes, "_pieces", noting)
+    handle = rig.send(joints=joints(UR_READY + [0.6, 0, 0, 0, 0, 0]))
+    rig.travel(0.02)
+    sheet = {"vertices": np.eye(3).tolist(), "triangles": [[0, 1, 2]] * 2000, "xyz": [-2, -2, 0]}
+    assert change_scene(
+        graph, "twist_controller", add={"sheet": {"shape": "mesh", **sheet}}
+    ).success
+    assert rig.result(handle).status == "arrived" and max(speeds) < 1e-3
 
 
 def test_a_guarded_move_ends_at_the_surface_and_can_leave_it(graph):

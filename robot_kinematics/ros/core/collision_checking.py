@@ -13,7 +13,7 @@ from ...collision import CollisionModel, load_collision_model
 from ...collision.changes import body_names, changed_scene
 from ...collision.contacts import check_names, read_contacts
 from ...collision.obstacles import read_obstacles, surroundings
-from ...collision.shapes import MAX_SHAPES
+from ...collision.shapes import MAX_SHAPES, large_meshes
 from ...errors import KinematicsError
 from ...loaders.files import folders
 from ...loaders.yaml_files import parse_yaml
@@ -33,6 +33,8 @@ class CollisionChecking:
 
     While `problem` is not empty, nothing can be checked and the node must refuse to act. After a
     change of the scene, the new model is built on another thread; `behind` is for how long so far.
+    A large mesh keeps the interpreter busy even there. So while `holding`, the node must bring the
+    arm to rest, and the build waits until it is not `in_motion`.
     """
 
     PARAMETERS: ClassVar[tuple[Parameter, ...]] = (
@@ -65,7 +67,8 @@ class CollisionChecking:
         *SharedScene.PORTS,
     )
 
-    def __init__(self, node: ArmNode) -> None:
+    def __init__(self, node: ArmNode, in_motion: Callable[[], bool] = bool) -> None:
+        self.holding, self._in_motion, self._meshes = 0, in_motion, set[str]()
         self.problem = ""
         self.background = Background(node)
         self._node = node
@@ -166,6 +169,7 @@ class CollisionChecking:
         """Build the model of the latest scene here and now, for a node that has no loop to keep."""
         if self.behind:
             self._adopt(self._builder()(), self._version)
+            self._meshes = _large_meshes(self.shared.scene(self._node.arm))
 
     def current(self) -> Task[None]:
         """Wait until the model holds every change that has come so far."""
@@ -185,7 +189,7 @@ class CollisionChecking:
                 yield None
             before = self.shared.scene(arm)
             after = changed_scene(arm, before, changes(before), node.frame_pose)
-            yield lambda: self._check(arm, after, before)
+            yield from self._build(after, lambda: self._check(arm, after, before))
             self.shared.change(arm, before, after)
         finally:
             self._turns.remove(turn)
@@ -223,12 +227,24 @@ class CollisionChecking:
             yield None  # More changes may be on their way, or a `catch_up`.
             while self.behind:
                 version, begun = self._version, time.monotonic()
-                built = yield self._builder()
+                built = yield from self._build(self.shared.scene(self._node.arm), self._builder())
                 if version > self._built:
                     self._adopt(built, version)
                     self._since = begun
         finally:
             self._building = False
+
+    def _build(self, scene: Scene, work: Callable[[], Any]) -> Task[Any]:
+        meshes = _large_meshes(scene)
+        self.holding += (slow := not meshes <= self._meshes)
+        try:
+            while slow and self._in_motion():
+                yield None
+            built = yield work
+            self._meshes = meshes
+            return built
+        finally:
+            self.holding -= slow
 
     def _adopt(self, built: CollisionModel | Exception | None, version: int) -> None:
         self._built, self._followed, self.problem = version, None, ""
@@ -272,3 +288,7 @@ class CollisionChecking:
         if text.endswith((".yaml", ".yml")) or not set(text) & set(":{"):
             return read_obstacles(text or None)
         return read_obstacles(parse_yaml(text.encode(), "the parameter obstacles"))
+
+
+def _large_meshes(scene: Scene) -> set[str]:
+    return large_meshes([x for kind in ("boxes", "tool") for x in scene.get(kind, {}).values()])

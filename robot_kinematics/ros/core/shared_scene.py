@@ -98,7 +98,7 @@ class SharedScene:
         stamp = max([time.time_ns(), *(entry.stamp + 1 for entry in self._entries.values())])
         keys = [key for key in old | new if old.get(key) is not new.get(key)]
         fresh = {key: _entry(stamp, new.get(key)) for key in keys}
-        fresh = {key: e for key, e in fresh.items() if e.text != _entry(0, old.get(key)).text}
+        fresh = {key: entry for key, entry in fresh.items() if entry.value != old.get(key)}
         if sum(len(entry.text) for entry in (self._entries | fresh).values()) > MAX_BYTES / 2:
             raise KinematicsError(f"the scene would be over {MAX_BYTES >> 21} MiB; use mesh files")
         if fresh:

@@ -161,7 +161,9 @@ class MoveAction:
         def held() -> bool:
             return move.q is not None and move.resting and not (gate.refusal or gate.probing)
 
-        yield from self._until(handle, move, lambda: move.resting and not node.collisions.behind)
+        yield from self._until(
+            handle, move, lambda: move.resting and not _changing(node.collisions)
+        )
         yield from self._until(handle, move, held, _PATIENCE + 4 * gate.watch.following.max_lag)
         state, law = RequestState(node, JointState()), session.controller
         assert move.q is not None
@@ -194,7 +196,7 @@ class MoveAction:
         assert playback
         known, check, since = planned.collisions, None, math.inf
         ignored = handle.request.options.ignore_collisions
-        while not ignored and not move.arrived and (move.playback or check or checking.behind):
+        while not (ignored or move.arrived):
             if checking.problem:
                 move.stop("waiting", checking.problem)
             if check and check.done():
@@ -205,8 +207,9 @@ class MoveAction:
                 known, since = model, time.monotonic()
                 check = _check(playback, planned.collisions, model, checking.margin)
             move.paused |= max(checking.behind, time.monotonic() - since) > _UNCHECKED
-            if check or move.playback or checking.behind:
-                yield from self._wait(handle, move)
+            if not (check or move.playback or _changing(checking)):
+                break
+            yield from self._wait(handle, move)
         yield from self._until(handle, move, lambda: move.resting)
 
     def _arrive(self, handle: Any, move: Move, session: Teleoperation) -> Task[None]:
@@ -268,6 +271,10 @@ class MoveAction:
         self._reported, feedback = time.monotonic(), self._kind.Feedback(stage=move.stage)
         feedback.fraction, feedback.remaining = move.progress
         handle.publish_feedback(feedback)
+
+
+def _changing(checking: Any) -> bool:
+    return bool(checking.behind or checking.holding)
 
 
 def _check(playback: Playback, before: Any, after: Any, margin: float) -> "Future[Any]":
