@@ -187,8 +187,7 @@ def test_bad_goals_are_refused_and_move_nothing(graph):
     ]:
         result = rig.move(**goal)
         assert (result.status, result.success) == (status, False) and words in result.message
-    assert_allclose(rig.arm.plant.q, UR_READY, atol=1e-9)
-    assert rig.move(joints=joints(UR_READY)).success
+    assert rig.move(joints=joints(UR_READY)).success and not rig.sent
 
 
 def test_a_long_search_holds_up_no_jog_and_no_request(graph, monkeypatch):

@@ -118,7 +118,8 @@ class Gate:
         q = self.watch.start(now, self._velocity)
         law.start(q)
         self.phase, self._sent, self._trouble = Phase.MOVING, Setpoint(q, 0 * q), None
-        self._owed = self._rested = self.lost = 0.0
+        self._owed = self.lost = 0.0
+        self._rested = math.inf  # Until the law moves, nothing is sent: an arm may sag from it.
         self._answered = self.dry_run
 
     def _probe(self, elapsed: float, access: Access) -> None:
