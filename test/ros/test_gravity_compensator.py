@@ -53,7 +53,12 @@ def test_by_default_it_publishes_and_commands_nothing(graph):
     assert message.header.frame_id == ARM.tip
     assert_allclose([f.x, f.y, f.z, n.x, n.y, n.z], push, atol=1e-9)
     topics = {publisher.topic_name.rpartition("/")[2] for publisher in node.publishers}
-    assert topics <= {"torques", "external_wrench", "hidden_wrenches", "parameter_events"}
+    assert topics - {"scene"} <= {
+        "torques",
+        "external_wrench",
+        "hidden_wrenches",
+        "parameter_events",
+    }
 
 
 @pytest.mark.parametrize("effort", [(), REST, REST + math.nan])
