@@ -58,8 +58,8 @@ KILTED, JAZZY = (
     for column in range(2)
 )
 TEST = ["mypy", "pytest>=6.2", "ruff", "transforms3d>=0.4.2", "types-PyYAML"]
-PEERS = ["example-robot-data", "mujoco", "pin"]
-BENCH = ["eaik", "ik-geo", "pin-pink", "quadprog", "roboticstoolbox-python"]
+PEERS = ["example-robot-data", "mujoco", "pin", "ruckig"]
+BENCH = ["eaik", "ik-geo", "pin-pink", "quadprog", "roboticstoolbox-python", "toppra"]
 BENCH += ['ssik; python_version >= "3.11"']
 
 setup(

@@ -5,6 +5,7 @@ from typing import Any
 
 from ..arrays import Array
 from ..errors import KinematicsError, unknown_name
+from ..kinematics import forward_kinematics
 from ..model import Arm
 from ..spatial import invert, to_rpy
 from .contacts import check_names, read_contacts
@@ -34,6 +35,13 @@ def changed_scene(
     check_names(allowed | forbidden, body_names(arm, result))
     contacts = {pair: x for pair, x in edit.contacts.items() if pair not in forbidden} | allowed
     return {**result, "allowed": [[*pair, depth] for pair, depth in contacts.items()]}
+
+
+def model_frame(arm: Arm, q: Array | None, frame: str) -> Array:
+    """A `locate` for one of the arm's own frames."""
+    if q is None and arm.packed.frames[arm.frame_record(frame)].body >= 0:
+        raise KinematicsError(f"{frame} moves with the arm; give q, where the arm stands")
+    return forward_kinematics(arm, [0.0] * arm.dof if q is None else q, frame)
 
 
 def body_names(arm: Arm, scene: Mapping[str, Any]) -> list[str]:

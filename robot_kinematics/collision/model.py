@@ -1,5 +1,6 @@
 """`CollisionModel`: is the arm touching anything, and how near is it?"""
 
+import functools
 import math
 import pickle
 from collections.abc import Callable, Mapping, Sequence
@@ -10,16 +11,16 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._kernels.collision import broad_phase
+from .._kernels.collision.lines import judge
 from .._kernels.collision.scene import Witness
 from .._kernels.collision.trees import BLOCKED, CLEAR, CLEAR_OF_SURFACES, UNSURE
 from .._kernels.jit.records import table_dtype
 from ..arrays import Array, check_finite
 from ..errors import KinematicsError
 from ..evaluation import joint_vectors
-from ..kinematics import forward_kinematics
 from ..model import Arm, Shape
 from ..model.group import members_of
-from .changes import body_names, changed_scene
+from .changes import body_names, changed_scene, model_frame
 from .contacts import check_names, read_contacts, with_contacts
 from .continuous import MotionCheck, read_lines
 from .obstacles import Obstacles, frozen_copy, read_obstacles, surroundings
@@ -201,14 +202,7 @@ class CollisionModel:
         For example: `add={"cube": {"size": [0.04] * 3, "xyz": [0.5, 0, 0.02], "mass": 0.1}}`,
         `move={"cube": {"xyz": [0.4, 0, 0.02]}}`, `attach="cube"`, `allow=[("cube", "floor")]`.
         """
-
-        def locate(frame: str) -> Array:
-            arm = self.arm
-            if q is None and arm.packed.frames[arm.frame_record(frame)].body >= 0:
-                raise KinematicsError(f"{frame} moves with the arm; give q, where the arm stands")
-            state = np.zeros(arm.dof) if q is None else self._one_state(q)
-            return forward_kinematics(arm, state, frame)
-
+        locate = functools.partial(model_frame, self.arm, None if q is None else self._one_state(q))
         return self.with_obstacles(changed_scene(self.arm, self.obstacles, changes, locate))
 
     def with_held(self, held: Mapping[str, float]) -> "CollisionModel":
@@ -244,7 +238,7 @@ class CollisionModel:
     def warm_up(self) -> None:
         """Compile now, so that no later call waits for it."""
         self.in_collision(np.zeros(self.arm.dof))
-        self._scene.prover.states(np.zeros((1, self.arm.dof)), 0.0)
+        judge.prepare()
         broad_phase.gradients.prepare()
 
     def _contacts(self, q: Array, within: float) -> list[Contact]:

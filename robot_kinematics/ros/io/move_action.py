@@ -134,7 +134,7 @@ class MoveAction:
         goal = self.planning.read_goal(request, state)
         yield from self._until(handle, move, lambda: not session.move)
         if session.commanded(node.now()):
-            raise KinematicsError("the arm is being jogged; end that first")
+            raise KinematicsError("the arm is being jogged, or is in admittance; end that first")
         yield from self._until(handle, move, lambda: session.ready_for_move, _PATIENCE)
         if force:
             self._guard(force)
