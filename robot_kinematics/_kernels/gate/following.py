@@ -132,7 +132,8 @@ def _note_command(state: Following, command: Pointer[float], dt: float) -> float
     step = 0.0
     for j in range(state.dof):
         step = max(step, abs(command[j] - state.command[j]) / state.servos[j].unit)
-        state.command[j] = command[j]
+        servo, state.command[j] = state.servos[j], command[j]
+        servo.low, servo.high = min(servo.low, command[j]), max(servo.high, command[j])
     if state.rest > 0.0 and (step or state.calm > state.rest > 2 * _SETTLING * state.max_lag):
         for j in range(state.dof):
             state.servos[j].settled_sag = state.sag[j]
