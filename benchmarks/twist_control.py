@@ -1,11 +1,13 @@
 """The twist controller beside plain DLS, pink and placo: accuracy, smoothness and time a step."""
 
+import importlib.util
 import time
 
 import numpy as np
 from scipy.spatial import cKDTree
 from scipy.spatial.transform import Rotation
-from support.jogging import PANDA_READY, RX, RY, RZ, STILL, UR_READY, X, Y
+from support.jogging import PANDA_READY, RX, RY, RZ, STILL, UR_READY, X, Y, random_twists
+from support.two_arms import two_ur5e
 
 import robot_kinematics as rk
 
@@ -62,6 +64,23 @@ def step_times(peers, arm, q0, path, rounds=15):
     return best
 
 
+def collision_times():
+    """One arm must hold 500 Hz, and two 250 Hz."""
+    one, two, table = rk.load("ur5e"), list(two_ur5e()), {"floor": 0.0}
+    cells = [rk.load_collision_model(None, arms, obstacles=table) for arms in (one, two)]
+    single = rk.TwistController(one, 0.002, collisions=cells[0])
+    both = rk.MultiArmController(two, 0.004, collisions=cells[1])
+    for name, controller, count in (("one UR5e", single, 1), ("two UR5e", both, 2)):
+        q, times, met = np.tile(UR_READY, count), [], 0
+        for twist, seconds in random_twists(one, 30, seed=3):
+            for _ in range(round(seconds / controller.period)):
+                start = time.thread_time()
+                step = controller.step(q, twist if count == 1 else [twist, twist])
+                times.append(1e6 * (time.thread_time() - start))
+                q, met = step.q, met + (step.status is rk.TwistStatus.COLLISION)
+        yield name, *np.percentile(times, [50, 99]), met
+
+
 def main():
     peers, arms = available(), {name: rk.load(name) for name in ARMS}
     header = ["Arm", "Path", "Controller", "Most behind, mm", "Most off the path, mm"]
@@ -78,8 +97,11 @@ def main():
         for title in ("10 squares of 10 cm", "out of reach and back"):
             best = step_times(peers, arms[name], q0, PATHS[title][:4])
             fastest = min(value for label, value in best.items() if label != "ours")
-            rows.append((name, title, *best.values(), verdict(best["ours"], fastest, 2)))
+            rows.append((name, title, *best.values(), verdict(best["ours"], fastest, 1)))
     print_table("µs a step", ["Arm", "Path", *peers, "Against the fastest"], rows)
+    if importlib.util.find_spec("coal"):
+        header = ["Controller", "Median, µs", "99th percentile, µs", "Cycles that meet something"]
+        print_table("A step with collisions, under random twists", header, collision_times())
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 has `step(q, twist, target)`, where `target` is the pose that the twists add up to.
 
 placo needs an older Pinocchio than the other benchmarks, so it needs an environment of its own:
-pip install placo pin-pink daqp numba scipy pyyaml pytest
+pip install placo pin-pink mink daqp numba scipy pyyaml pytest
 """
 
 import importlib.util

@@ -14,6 +14,7 @@ from .control.torque.status import TorqueStatus as TorqueStatus
 from .control.twist.chunks import Chunks as Chunks
 from .control.twist.controller import TwistController as TwistController
 from .control.twist.inputs import Clutch as Clutch
+from .control.twist.multi_arm import MultiArmController as MultiArmController
 from .control.twist.status import TwistStatus as TwistStatus
 from .dynamics import bias_acceleration as bias_acceleration
 from .dynamics import coriolis_matrix as coriolis_matrix

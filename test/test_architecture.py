@@ -34,6 +34,7 @@ OWN_BENCHMARKS = {
     "ik_all": "solve_ik_all ik_branches",
     "planning": "plan",
     "twist_peers": "TwistController",
+    "twist_control": "MultiArmController",
 }
 
 

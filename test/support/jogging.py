@@ -1,6 +1,7 @@
 """Runs a twist controller on a plant and measures what came out, by finite differences."""
 
 import numpy as np
+import pytest
 from scipy.spatial.transform import Rotation
 from support.arms import random_states
 
@@ -11,15 +12,18 @@ X, Y, Z, RX, RY, RZ = np.eye(6)
 STILL = np.zeros(6)
 UR_READY = np.array([0.0, -1.2, 1.6, -2.0, -1.57, 0.0])
 PANDA_READY = np.array([0.0, -0.3, 0.0, -2.2, 0.0, 2.0, 0.8])
+PLANTS = pytest.mark.parametrize(
+    "faults", [None, {"lag": 0.04, "delay": 0.02, "noise": 1e-4}], ids=["ideal", "lag and noise"]
+)
 
 
 class Jog:
     """A controller and a plant. With no `faults`, the plant is wherever it was told to be."""
 
     def __init__(self, arm, q0, faults=None, **settings):
-        self.arm = rk.load(arm) if isinstance(arm, str) else arm
-        self.controller = rk.TwistController(self.arm, **settings)
-        self.dt = self.controller.period
+        kind = rk.MultiArmController if isinstance(arm, list | tuple) else rk.TwistController
+        self.controller = kind(rk.load(arm) if isinstance(arm, str) else arm, **settings)
+        self.arm, self.dt = self.controller.arm, self.controller.period
         self.plant = None if faults is None else Plant(self.arm, q0, **faults)
         start = self.plant.measure()[0] if self.plant else np.array(q0, float)
         self.commands, self.steps = [start], []

@@ -6,7 +6,7 @@ Jacobi method. Hestenes, "Inversion of matrices by biorthogonalization and relat
 
 from ..jit.compiler import inline, kernel
 from ..jit.primitives import Real, Reals, any_less, at, if_less, sqrt, stack
-from .arrays import inner
+from .arrays import assign, inner
 
 EXACT = 1e-16
 _MAX_SWEEPS = 30
@@ -76,3 +76,37 @@ def sort_rows(squares: Reals, count: int, X: Reals, columns: int) -> None:
             for j in range(columns * k, columns * k + columns):
                 x, y = X[j - columns], X[j]
                 X[j - columns], X[j] = if_less(a, b, y, x), if_less(a, b, x, y)
+
+
+@kernel
+def decompose_rows(
+    J: Reals, rows: int, columns: int, X: Reals, x_columns: int, sigma: Reals
+) -> None:
+    """As `decompose`, for any number of rows and to six digits. It sets `sigma` to S, in falling
+    order, and leaves V^T in J. Rows that are nearly orthogonal already take one sweep. Floats only.
+    """
+    for _ in range(_MAX_SWEEPS):
+        settled = True
+        for i in range(rows):
+            a = at(J, i * columns)
+            sigma[i] = inner(a, a, columns)
+            for j in range(i):
+                b = at(J, j * columns)
+                aa, bb, ab = sigma[i], sigma[j], inner(a, b, columns)
+                if ab * ab > 1e-12 * aa * bb + 1e-30 * (aa + bb):
+                    settled &= ab * ab < 1e-5 * aa * bb
+                    tan, cos = jacobi_turn(aa, bb, ab)
+                    sigma[i], sigma[j] = abs(aa - tan * ab), abs(bb + tan * ab)
+                    turn_rows(a, b, columns, tan * cos, cos)
+                    turn_rows(at(X, i * x_columns), at(X, j * x_columns), x_columns, tan * cos, cos)
+        if settled:
+            break
+    for i in range(rows):
+        a = at(J, i * columns)
+        sigma[i] = sqrt(inner(a, a, columns))
+        assign(a, a, 1.0 / (sigma[i] + 1e-300), columns)
+        for k in range(i, 0, -1):
+            if sigma[k] > sigma[k - 1]:  # A quarter turn swaps two rows.
+                sigma[k], sigma[k - 1] = sigma[k - 1], sigma[k]
+                turn_rows(at(J, k * columns), at(J, (k - 1) * columns), columns, 1.0, 0.0)
+                turn_rows(at(X, k * x_columns), at(X, (k - 1) * x_columns), x_columns, 1.0, 0.0)

@@ -1,171 +1,134 @@
-"""How fast the joints may go along a direction, and the limits that every step obeys.
+"""Step 4 of the law: the limits that the joints' motion obeys, whatever was asked of it.
 
-A direction d is a dimensionless joint motion. The velocity is r d, for a rate r in 1/s, and
-distances and decelerations along it count in multiples of d.
+Braking slows all joints alike. From the velocity x it covers the distance x * horizon, with
+
+    horizon = max_j |x_j| / (2 PLANNED a_j) + period / 2
 """
 
 import math
 
 from ..jit.compiler import inline, kernel
-from ..jit.primitives import Reals, at, sqrt
-from ..linalg.arrays import assign, clip, largest_at
-from .layout import (
-    ACCELERATION,
-    JOINTS,
-    LOWER,
-    OUTPUT,
-    OUTPUT_QD,
-    PERIOD,
-    PLANES,
-    QD,
-    SLOT,
-    UNIT,
-    UPPER,
-    VELOCITY,
-    WINDOW,
-    Q,
-    plane,
-)
+from ..jit.primitives import Reals, at, sqrt, stack
+from ..linalg.arrays import clip, copy
+from ..linalg.vectors import norm
+from ..rigid.model import Pair
+from .state import Law, Plan
 
 PLANNED = 0.85  # the share of the acceleration limit that plans use; the rest corrects them
-ROOM_USED = 0.6  # the share of the way to a limit or an obstacle that a planned stop may take
-GRAZING = 1e-3  # a joint with less than this share of the motion cannot block the others
 
 
 @inline
-def stopping_rate(distance: float, deceleration: float, delay: float) -> float:
-    """The rate r with r^2 / (2 deceleration) + r delay = distance."""
-    return 2.0 * distance / (delay + sqrt(delay * delay + 2.0 * distance / deceleration))
-
-
-@kernel
-def deceleration_along(memory: Reals, d: Reals) -> float:
-    """The most that no joint's acceleration limit forbids."""
-    limit, unit = plane(memory, ACCELERATION), plane(memory, UNIT)
-    worst = 1e-100
-    for j in range(int(memory[JOINTS])):
-        worst = max(worst, abs(d[j]) * unit[j] / limit[j])
-    return 1.0 / worst
-
-
-@kernel
-def stopping_time(memory: Reals, qd: Reals) -> float:
-    """At full deceleration."""
-    limit = plane(memory, ACCELERATION)
-    longest = 0.0
-    for j in range(int(memory[JOINTS])):
-        longest = max(longest, abs(qd[j]) / limit[j])
-    return longest
+def room_of(plan: Plan, j: int, direction: float) -> float:
+    """How many units joint j can go that way. It is 0 for a joint that is outside already."""
+    joint, q = plan.joints[j], plan.q[j]
+    return max(joint.upper - q if direction > 0.0 else q - joint.lower, 0.0) / joint.unit
 
 
 @inline
-def room_of(memory: Reals, j: int, direction: float) -> float:
-    """How far joint j can go that way. It is 0 for a joint that is outside already."""
-    q = plane(memory, Q)[j]
-    return max(plane(memory, UPPER)[j] - q if direction > 0 else q - plane(memory, LOWER)[j], 0.0)
+def speed_ratio(law: Law, twist: Pair) -> float:
+    """A tip's speed over its cap."""
+    return max(norm(twist[0]) / law.max_linear_speed, norm(twist[1]) / law.max_angular_speed)
 
 
 @kernel
-def room_along(memory: Reals, d: Reals, sign: float) -> tuple[float, int]:
-    """The distance along sign * d to the first position limit, and its joint."""
-    n, unit = int(memory[JOINTS]), plane(memory, UNIT)
-    grazing = GRAZING * abs(d[largest_at(d, n)])
-    room, joint = math.inf, 0
-    for j in range(n):
-        step = (abs(d[j]) - grazing) * unit[j]
-        if step > 0.0 and room_of(memory, j, sign * d[j]) < room * step:
-            room, joint = room_of(memory, j, sign * d[j]) / step, j
-    return room, joint
+def hardest_joint(plan: Plan, x: Reals) -> tuple[float, int]:
+    """The time that full deceleration takes to stop x, and the joint that takes it."""
+    longest, joint = 0.0, 0
+    for j in range(plan.dof):
+        time = abs(x[j]) / plan.joints[j].max_acceleration
+        if time > longest:
+            longest, joint = time, j
+    return longest, joint
+
+
+@inline
+def braking_horizon(plan: Plan, x: Reals) -> float:
+    return 0.5 * (hardest_joint(plan, x)[0] / PLANNED + plan.period)
+
+
+@inline
+def horizon_within(plan: Plan, distance: Reals) -> float:
+    """The horizon of the fastest velocity that can stop after a joint `distance`."""
+    quarter = 0.25 * plan.period
+    return quarter + sqrt(quarter * quarter + 0.5 * hardest_joint(plan, distance)[0] / PLANNED)
 
 
 @kernel
-def _reachable_part(memory: Reals, wanted: Reals, steady: Reals, share: float) -> float:
+def _reachable_part(plan: Plan, wanted: Reals, steady: Reals, share: float) -> float:
     """The largest part of the way from `steady` to `wanted` whose end one period's acceleration
     can reach, or -1 if there is none. `share` of the limit also bounds the way itself."""
-    qd, least, most = plane(memory, QD), 0.0, 1.0
-    for j in range(int(memory[JOINTS])):
-        reach = plane(memory, ACCELERATION)[j] * memory[PERIOD]
+    least, most = 0.0, 1.0
+    for j in range(plan.dof):
+        reach = plan.joints[j].max_acceleration * plan.period
         change = abs(wanted[j] - steady[j]) + 1e-100
-        turn = steady[j] - qd[j] if wanted[j] > steady[j] else qd[j] - steady[j]
+        turn = steady[j] - plan.x[j] if wanted[j] > steady[j] else plan.x[j] - steady[j]
         most = min(most, min(reach - turn, share * reach) / change)
         least = max(least, (-reach - turn) / change)
     return most if least <= most else -1.0
 
 
 @kernel
-def approach(memory: Reals, wanted: Reals, steady: Reals) -> None:
-    """Change `wanted` to the velocity nearest it, on the line from `steady`, that one period's
-    acceleration can reach. `steady` continues the tool's present twist.
+def approach(plan: Plan, wanted: Reals, bend: Reals) -> None:
+    """Change `wanted` to the velocity nearest it that one period's acceleration can reach, on the
+    line from the one that keeps the tools' twists: x - `bend` period.
 
     Speeding up uses only the planned share, so that it takes as long as the planned stop.
     """
-    n, qd = int(memory[JOINTS]), plane(memory, QD)
-    bend, gain = 1.0, 0.0
+    n, steady, gain = plan.dof, stack(0.0, plan.dof), 0.0
     for j in range(n):
-        reach = plane(memory, ACCELERATION)[j] * memory[PERIOD]
-        bend = max(bend, abs(steady[j] - qd[j]) / (0.7 * reach))
-        gain += qd[j] * (wanted[j] - qd[j])
+        steady[j] = plan.x[j] - bend[j] * plan.period
+        gain += plan.x[j] * (wanted[j] - plan.x[j])
     share = PLANNED if gain >= 0.0 else 2.0
-    part = _reachable_part(memory, wanted, steady, share)
+    part = _reachable_part(plan, wanted, steady, share)
     if part < 0.0:  # The path curves too much for this speed, so the tool leaves it a little.
+        kept = 0.7 / hardest_joint(plan, bend)[0]
         for j in range(n):
-            steady[j] = qd[j] + (steady[j] - qd[j]) / bend
-        part = _reachable_part(memory, wanted, steady, share)
+            steady[j] = plan.x[j] - bend[j] * plan.period * kept
+        part = _reachable_part(plan, wanted, steady, share)
     if part < 1.0:
         for j in range(n):
             wanted[j] = steady[j] + part * (wanted[j] - steady[j])
 
 
 @kernel
-def needs_braking(memory: Reals, velocity: Reals) -> bool:
-    """Whether slowing all joints alike from `velocity` would take one past a position limit."""
-    n, dt, limit = int(memory[JOINTS]), memory[PERIOD], plane(memory, ACCELERATION)
-    time = 0.5 * stopping_time(memory, velocity) / PLANNED
-    for j in range(n):
-        speed = abs(velocity[j])
-        if speed > 2.0 * limit[j] * dt and speed * time > room_of(memory, j, velocity[j]):
-            return True
-    return False
-
-
-@kernel
-def advance(memory: Reals, velocity: Reals) -> None:
-    """Move the plan by `velocity`, within every joint's limits whatever was asked.
+def advance(plan: Plan, x: Reals) -> None:
+    """The last guard: move the plan by x, within each joint's limits.
 
     A joint stays where full braking stops it before its position limit. Braking keeps that true,
     so the three limits never conflict.
     """
-    dt = memory[PERIOD]
-    q, qd = plane(memory, Q), plane(memory, QD)
-    for j in range(int(memory[JOINTS])):
-        limit, wanted = plane(memory, ACCELERATION)[j], velocity[j]
-        speed, room = min(abs(wanted), plane(memory, VELOCITY)[j]), room_of(memory, j, wanted)
+    dt = plan.period
+    for j in range(plan.dof):
+        joint, room = plan.joints[j], room_of(plan, j, x[j])
+        speed, limit = min(abs(x[j]), joint.max_velocity), joint.max_acceleration
         if speed * (0.5 * speed + dt * limit) > room * limit:
-            speed = stopping_rate(room, limit, dt)
-        qd[j] = clip(math.copysign(speed, wanted), qd[j] - limit * dt, qd[j] + limit * dt)
-        q[j] += qd[j] * dt
+            speed = 2.0 * room / (dt + sqrt(dt * dt + 2.0 * room / limit))
+        plan.x[j] = clip(math.copysign(speed, x[j]), plan.x[j] - limit * dt, plan.x[j] + limit * dt)
+        plan.q[j] += plan.x[j] * joint.unit * dt
+    time = 2.0 * braking_horizon(plan, plan.x)
+    for j in range(plan.dof):
+        plan.ahead[j] = plan.q[j] + plan.x[j] * plan.joints[j].unit * time
 
 
 @kernel
-def write_output(memory: Reals) -> bool:
-    """The mean of the plan over the window. Returns whether it moves.
+def write_output(plan: Plan) -> None:
+    """The mean of the plan over the window.
 
     A mean keeps the plan's position, velocity and acceleration limits, and over a time T it bounds
     jerk by 2 a / T.
     """
-    n, window, slot = int(memory[JOINTS]), int(memory[WINDOW]), int(memory[SLOT])
-    q, qd, past = plane(memory, OUTPUT), plane(memory, OUTPUT_QD), plane(memory, PLANES)
-    assign(at(past, slot * n), plane(memory, QD), 1.0, n)
-    slot = slot + 1 if slot + 1 < window else 0
-    memory[SLOT] = slot
-    moves, weight = False, 1.0 / window
+    n, window = plan.dof, plan.window
+    copy(at(plan.history, plan.oldest * n), plan.x, n)
+    plan.oldest = plan.oldest + 1 if plan.oldest + 1 < window else 0
+    plan.moves = False
     for j in range(n):
         total = behind = 0.0
         for k in range(window):
-            velocity = past[(slot + k if slot + k < window else slot + k - window) * n + j]
+            row = plan.oldest + k
+            velocity = plan.history[(row if row < window else row - window) * n + j]
             total += velocity
             behind += k * velocity
-        qd[j] = total * weight
-        q[j] = plane(memory, Q)[j] - behind * weight * memory[PERIOD]
-        moves |= total != 0.0
-    return moves
+        weight = plan.joints[j].unit / window
+        plan.output_qd[j] = total * weight
+        plan.output[j] = plan.q[j] - behind * weight * plan.period
+        plan.moves |= total != 0.0

@@ -1,240 +1,132 @@
 """One cycle of the twist controller: watch the arm, choose a velocity, limit it, smooth it."""
 
-import math
-
 from ..gate import following
 from ..gate.following import Following, compare
 from ..jit.compiler import entry, kernel
-from ..jit.primitives import Floats, Pointer, at, pointer, pointers, stack, vector_length
-from ..linalg.arrays import add_to, assign, clear, inner, largest_at
+from ..jit.primitives import Floats, Reals, Table, at, pointer, pointers, stack, vector_length
+from ..linalg.arrays import clear, copy, inner
 from ..linalg.checks import is_pose, usable
-from ..linalg.vectors import IDENTITY, load_vector
-from ..rigid.model import Model
-from ..rigid.poses import body_poses, frame_pose
-from .geometry import SCREW_SIZE, Chain, fill_chain, tool_motion
-from .layout import (
+from .boundaries import Contact
+from .limits import advance, hardest_joint, write_output
+from .stall import BRAKING, FOLLOWING, RETURNING, next_phase
+from .state import (
     BAD_INPUT,
     BLIND,
-    BRAKING,
-    COLLISION,
-    FOLLOWING,
-    GOAL,
-    HAS_TARGET,
     IDLE,
     JOG,
-    JOINTS,
-    KICK,
-    LOOSE,
     MOVED,
+    NO_COMMAND,
     NOT_FOLLOWING,
     OK,
-    OUTPUT,
-    OUTPUT_QD,
-    OVERRUN,
-    PERIOD,
-    PLANES,
     POSE,
-    QD,
-    RESTS,
-    RETURNING,
-    STALL,
-    STALLED_COMMAND,
-    STALLED_JOINT,
     STATUSES,
-    TARGET,
-    TIME_LEFT,
-    TOOL_SPEED_LIMIT,
     TWIST,
-    UNIT,
-    UNREST,
-    WAITING,
-    WAS_ACTIVE,
-    WINDOW,
-    Q,
-    plane,
+    Law,
 )
-from .limits import (
-    PLANNED,
-    advance,
-    approach,
-    deceleration_along,
-    stopping_rate,
-    stopping_time,
-    write_output,
-)
-from .obstacles import GRADIENT, overrun_row
-from .pursuit import pursue
-from .rates import Obstacles, allowed_rate
-from .target import speed_ratio
+from .steering import RETURN, forget_targets, steer
 
-_FEELER = 2e-4  # rad that the output waits ahead of a stalled arm, to see when it follows again
+_SETTLING = 0.2  # s that a tool has to reach its target after a twist, beyond its stopping time
 
 
 @kernel
-def _start_at(memory: Pointer, q: Pointer) -> None:
+def _start_at(law: Law, q: Reals) -> None:
     """Put the plan and the output at rest at q."""
-    n = int(memory[JOINTS])
-    clear(at(memory, TARGET), WAS_ACTIVE - TARGET)
-    assign(plane(memory, Q), q, 1.0, n)
-    assign(plane(memory, OUTPUT), q, 1.0, n)
-    clear(plane(memory, QD), n)
-    clear(plane(memory, OUTPUT_QD), n)
-    clear(plane(memory, LOOSE), n * (PLANES - LOOSE + int(memory[WINDOW])))
-
-
-@kernel
-def _reach(memory: Pointer, velocity: Pointer) -> None:
-    """Change `velocity` to what one period can reach, on a straight line in joint space."""
-    steady = stack(0.0, int(memory[JOINTS]))
-    assign(steady, plane(memory, QD), 1.0, int(memory[JOINTS]))
-    approach(memory, velocity, steady)
-
-
-@kernel
-def _jog(
-    model: Model,
-    memory: Pointer,
-    motion: Pointer,
-    is_distance: bool,
-    obstacles: Obstacles,
-    velocity: Pointer,
-) -> int:
-    """Set `velocity` for a joint `motion`, a velocity or a distance to stop after."""
-    n, dt, tip = model.dof, memory[PERIOD], model.tip
-    bodies = model.frames[tip].body + 1
-    d, twist, poses = stack(0.0, n), stack(0.0, 12), stack(IDENTITY, bodies)
+    plan, n, m = law.plan, law.plan.dof, 6 * law.tool_count
+    for positions in (plan.q, plan.ahead, plan.output):
+        copy(positions, q, n)
+    clear(plan.x, n)
+    clear(plan.output_qd, n)
+    clear(plan.history, n * plan.window)
+    for k in range(m * m):
+        law.task.U[k] = k % (m + 1) == 0
+    forget_targets(law)
+    law.task.rank = 0
+    plan.chatter = 0.0
     for j in range(n):
-        d[j] = motion[j] / plane(memory, UNIT)[j]
-    body_poses(model, plane(memory, Q), bodies, poses)
-    chain = Chain(n, bodies, stack(0.0, SCREW_SIZE * bodies), stack(0.0, 6 * n))
-    fill_chain(model, poses, frame_pose(model, poses, tip)[3], chain)
-    tool_motion(chain, d, twist, at(twist, 6))
-    braking = PLANNED * deceleration_along(memory, d)
-    asked = min(stopping_rate(1.0, braking, 0.5 * dt), 1.0 / dt) if is_distance else 1.0
-    rate, status = allowed_rate(memory, obstacles, d, braking)
-    capped = 1.0 / (speed_ratio(memory, load_vector(twist, 0), load_vector(twist, 3)) + 1e-100)
-    if capped < rate:
-        rate, status = capped, TOOL_SPEED_LIMIT
-    assign(velocity, motion, min(rate, asked), n)
-    _reach(memory, velocity)
-    return status if rate < asked else OK
+        plan.joints[j].heading, plan.joints[j].since_turn = 0.0, 1.0
+    plan.moves = law.gripped = law.stuck = False
+    plan.overrun, law.time_left, law.horizon = 0.0, 0.0, plan.period
+    law.command, law.stall.phase = NO_COMMAND, FOLLOWING
 
 
 @kernel
-def _stall(
-    model: Model, memory: Pointer, arm: Following, obstacles: Obstacles, velocity: Pointer
-) -> None:
-    """The arm does not follow: brake, and take the output back to it so that it cannot leap."""
-    n, q, goal = model.dof, plane(memory, Q), plane(memory, GOAL)
-    rests, gap = memory[RESTS] > 0.0, stack(0.0, n)
-    if memory[STALL] == BRAKING and rests:
-        joint = int(memory[STALLED_JOINT])
-        assign(goal, q, 1.0, n)
-        ahead = -following.excursion(arm, joint, arm.reading[joint])
-        if ahead:
-            assign(goal, arm.reading, 1.0, n)
-            add_to(goal, arm.sag, -1.0, n)
-            goal[joint] += math.copysign(_FEELER * arm.servos[joint].unit, ahead)
-        memory[STALL] = RETURNING
-    elif memory[STALL] == RETURNING and rests:
-        memory[STALL] = WAITING
-    assign(gap, goal, 1.0, n)
-    add_to(gap, q, -1.0, n)
-    if memory[STALL] == RETURNING and abs(gap[largest_at(gap, n)]) > 1e-9:
-        _jog(model, memory, gap, True, obstacles, velocity)
-    else:
-        clear(velocity, n)
-        _reach(memory, velocity)
+def _is_valid(law: Law, kind: int, command: Reals, size: int) -> bool:
+    valid = usable(command, size)
+    for index in range(law.tool_count if kind == POSE else 0):
+        valid = valid and is_pose(at(command, 16 * index))
+    return valid
 
 
 @kernel
-def _steer(
-    model: Model,
-    memory: Pointer,
-    arm: Following,
-    kind: int,
-    command: Pointer,
-    active: bool,
-    obstacles: Obstacles,
-    velocity: Pointer,
-) -> int:
-    """Set `velocity` and return the status."""
-    if memory[STALL] == WAITING and (
-        not active
-        or (kind == TWIST and inner(command, at(memory, STALLED_COMMAND), 6) < 0.0)
-        or not arm.stalled
-    ):
-        memory[STALL] = FOLLOWING
-    if memory[STALL] != FOLLOWING:
-        memory[HAS_TARGET] = memory[TIME_LEFT] = 0.0
-        _stall(model, memory, arm, obstacles, velocity)
-        return NOT_FOLLOWING + STATUSES * int(memory[STALLED_JOINT])
-    if active and kind == JOG:
-        memory[HAS_TARGET] = memory[TIME_LEFT] = 0.0
-        return _jog(model, memory, command, False, obstacles, velocity)
+def _settling(law: Law, kind: int, active: bool) -> int:
+    """The command to follow. After its end, a zero twist brings the tools to rest on target."""
+    dt = law.plan.period
     if active:
-        needed = 0.2 + 1.5 * stopping_time(memory, plane(memory, QD)) + 2.0 * memory[PERIOD]
-        memory[TIME_LEFT] = max(needed, memory[TIME_LEFT] - 0.2 * memory[PERIOD])
-    else:
-        memory[TIME_LEFT] = max(memory[TIME_LEFT] - memory[PERIOD], 0.0)
-    if memory[TIME_LEFT] > 0.0:
-        return pursue(model, memory, kind, command, obstacles, velocity)
-    memory[HAS_TARGET] = memory[KICK] = memory[UNREST] = 0.0
-    clear(velocity, model.dof)
-    _reach(memory, velocity)
-    return OK
+        needed = _SETTLING + 1.5 * hardest_joint(law.plan, law.plan.x)[0] + 2.0 * dt
+        law.time_left = max(needed, law.time_left - 0.2 * dt) if kind in (TWIST, POSE) else 0.0
+        return kind
+    law.time_left = 0.0 if kind == BLIND else max(law.time_left - dt, 0.0)
+    return TWIST if law.time_left else NO_COMMAND
 
 
 @entry()
 def step(
-    model: Model, kept: Floats, arm: Following, kind: int, q: object, given: object, rows: Floats
+    law: Law,
+    arm: Following,
+    kind: int,
+    q: object,
+    given: object,
+    rates: Floats,
+    contacts: Table[Contact],
 ) -> int:
-    """Set the OUTPUT and OUTPUT_QD planes, and return the status.
+    """Set the plan's output, and return the status.
 
     Bad input changes nothing. The readings `q` and the `given` command must be float vectors.
+    `rates` is the velocity of a pose or of joint positions, or empty.
     """
-    memory = pointer(kept)
-    n = model.dof
-    size = 16 if kind == POSE else n if kind == JOG else 6
-    if vector_length(q, kept) != n or vector_length(given, kept) != size:
+    plan, stall, n, m = law.plan, law.stall, law.plan.dof, 6 * law.tool_count
+    size = m if kind in (TWIST, BLIND) else 16 * law.tool_count if kind == POSE else n
+    if vector_length(q, rates) != n or vector_length(given, rates) != size:
         return BAD_INPUT
     measured, command = pointers((q, given))
-    if not (usable(measured, n) and usable(command, size)):
+    if not (usable(measured, n) and _is_valid(law, kind, command, size)):
         return BAD_INPUT
-    if kind == POSE and not is_pose(command):
-        return BAD_INPUT
-    active = inner(command, command, size) > 1e-24
-    zero, velocity = stack(0.0, 6), stack(0.0, n)
-    clear(zero, 6)
-    starts, memory[WAS_ACTIVE] = active and not memory[WAS_ACTIVE], active
+    active = kind not in (TWIST, JOG, BLIND) or inner(command, command, size) > 1e-24
     started, verdict = arm.started, following.FOLLOWS
     if kind != BLIND:
-        verdict = compare(arm, measured, plane(memory, OUTPUT), memory[PERIOD], starts)
-    if kind == BLIND:
-        memory[TIME_LEFT] = 0.0
-    if not active or verdict == following.FALSE_READING:
-        active, kind, command = False, TWIST, zero
+        verdict = compare(arm, measured, plan.output, plan.period, active and not law.was_active)
+    law.was_active, law.knows_rates = active, len(rates) > 0
     if not started or verdict == following.MOVED:
-        _start_at(memory, arm.command)
+        _start_at(law, arm.command)
     if verdict == following.MOVED:
         return MOVED + STATUSES * arm.joint
-    if verdict == following.BEHIND and memory[STALL] == FOLLOWING:
-        memory[STALL], memory[STALLED_JOINT] = BRAKING, arm.joint
-        assign(at(memory, STALLED_COMMAND), command if kind == TWIST else zero, 1.0, 6)
 
-    add_to(plane(memory, Q), plane(memory, QD), memory[OVERRUN], n)
-    obstacles = Obstacles(pointer(rows), len(rows) // (n + GRADIENT), model.length)
-    status = _steer(model, memory, arm, kind, command, active, obstacles, velocity)
-    memory[OVERRUN] = 0.0
-    row = overrun_row(memory, obstacles.rows, obstacles.size, velocity) if obstacles.size else -1
-    if row >= 0 or not usable(velocity, n):
-        clear(velocity, n)
-        _reach(memory, velocity)
-        memory[HAS_TARGET] = 0.0
-        status = COLLISION + STATUSES * row if row >= 0 else status
-    advance(memory, velocity)
-    moves = write_output(memory)
-    memory[RESTS] = not moves
+    twist, x = stack(0.0, m), stack(0.0, n)
+    clear(twist, m)
+    active = active and verdict != following.FALSE_READING
+    if active and kind == TWIST:
+        copy(twist, command, m)
+    if verdict == following.BEHIND and stall.phase == FOLLOWING:
+        stall.phase, stall.joint = BRAKING, arm.joint
+        copy(stall.twist, twist, m)
+    next_phase(law, arm, not active or inner(twist, stall.twist, m) < 0.0)
+    kind = _settling(law, kind, active)
+    if stall.phase != FOLLOWING:
+        kind, command = RETURN if stall.phase == RETURNING else NO_COMMAND, stall.goal
+        law.time_left = 0.0
+
+    for j in range(n):
+        plan.q[j] += plan.x[j] * plan.joints[j].unit * plan.overrun
+    status = steer(law, kind, twist if kind == TWIST else command, pointer(rates), contacts, x)
+    plan.overrun = 0.0
+    if not (active or inner(x, x, n)):
+        law.time_left = 0.0
+    elif status == OK and law.time_left and not active:
+        law.time_left += 0.75 * plan.period  # With nothing in the way, the target is soon reached.
+    advance(plan, x)
+    write_output(plan)
+    if stall.phase != FOLLOWING:
+        return NOT_FOLLOWING + STATUSES * stall.joint
     if verdict == following.FALSE_READING:
         return NOT_FOLLOWING + STATUSES * arm.joint
-    return IDLE if status == OK and not (moves or active or memory[TIME_LEFT]) else status
+    return IDLE if status == OK and not (plan.moves or active or law.time_left) else status

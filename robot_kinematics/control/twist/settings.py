@@ -1,16 +1,18 @@
-"""Checks a twist controller's settings and lays them out for its kernel."""
+"""Checks a twist controller's settings, and makes the records that its kernel keeps."""
 
 import math
 from collections.abc import Iterable
 
 import numpy as np
 
-from ..._kernels.twist import layout
+from ..._kernels.twist import state
+from ..._kernels.twist.state import Joint, Law, Plan, Screw, Stall, Stream, Task, Tool
 from ...arrays import Array
 from ...errors import KinematicsError, unknown_name
 from ...joint_space import joint_units, sliders
 from ...kinematics import jacobian
 from ...model import Arm
+from ...model.group import members_of
 from ...motion_limits import range_within
 from .status import AXES
 
@@ -19,47 +21,98 @@ _INSIDE = 1 - 1e-6  # so that rounding never shows as a limit passed
 _RANK_TOLERANCE = 2e-3  # a direction that is this weak nearly everywhere is a rounded angle
 
 
-def planes_of(memory: Array) -> Array:
-    """A view of the numbers that are kept for each joint."""
-    return memory[layout.HEADER :].reshape(-1, int(memory[layout.JOINTS]))
-
-
-def new_memory(
-    arm: Arm,
-    period: float,
-    velocity: Array,
-    acceleration: Array,
-    jerk: Array,
-    limit_margin: float,
-) -> Array:
-    """A kernel's memory with the joints' settings filled in."""
+def new_plan(arm: Arm, period: float, limits: tuple[Array, Array, Array], margin: float) -> Plan:
+    """`limits` are those of velocity, acceleration and jerk."""
+    velocity, acceleration, jerk = limits
     # Averaging over a time T turns a reversal of the acceleration a into a jerk of 2 a / T.
     needed = min(float(np.max(2 * acceleration / jerk)), _LONGEST_WINDOW)
     window = max(1, math.ceil(needed / period - 1e-9))
-    size = layout.HEADER + (layout.PLANES + window) * arm.dof
-    memory = np.zeros(size)
-    memory[[layout.JOINTS, layout.PERIOD, layout.WINDOW]] = arm.dof, period, window
-    planes = planes_of(memory)
-    planes[layout.UNIT] = joint_units(arm)
-    planes[layout.LOWER], planes[layout.UPPER] = range_within(arm, limit_margin)
-    planes[layout.VELOCITY] = velocity * _INSIDE
-    planes[layout.ACCELERATION] = np.minimum(acceleration, jerk * window * period / 2) * _INSIDE
-    return memory
+    acceleration = np.minimum(acceleration, jerk * window * period / 2)
+    lower, upper = range_within(arm, margin + 1e-9)
+    joints = [
+        Joint(
+            lower=lower[j],
+            upper=upper[j],
+            unit=unit,
+            max_velocity=velocity[j] * _INSIDE / unit,
+            max_acceleration=acceleration[j] * _INSIDE / unit,
+            continuous=bool(arm.continuous[j]),
+        )
+        for j, unit in enumerate(joint_units(arm))
+    ]
+    vectors = _zeros(arm.dof, "q", "x", "ahead", "output", "output_qd")
+    history = np.zeros(window * arm.dof)
+    return Plan(
+        dof=arm.dof, period=period, joints=joints, window=window, history=history, **vectors
+    )
+
+
+def new_law(arm: Arm, plan: Plan, tiers: list[int]) -> Law:
+    """With a tool for each of a group's arms. Their frames are still to be set."""
+    n, tools = arm.dof, [_new_tool(arm, member, tiers) for member in members_of(arm)]
+    m = max(n, 6 * len(tools))
+    task = Task(
+        dof=n,
+        **_zeros(2 * m, "error", "velocity", "sigma", "compliances"),
+        **_zeros(m * m, "J", "regular", "U", "V", "slopes", "factor"),
+        **_zeros(2 * m * m, "directions", "weighted"),
+    )
+    return Law(
+        model=arm.packed,
+        plan=plan,
+        task=task,
+        tool_count=len(tools),
+        tools=tools,
+        joint_stream=_new_stream(n),
+        stall=Stall(**_zeros(m, "goal", "twist")),
+        joint_sample=np.zeros(n),
+        waypoints=np.zeros(2 * n),
+    )
+
+
+def _zeros(size: int, *names: str) -> dict[str, Array]:
+    return {name: np.zeros(size) for name in names}
+
+
+def _new_stream(size: int) -> Stream:
+    return Stream(
+        size=size,
+        **_zeros(
+            size, "offset", "velocity", "acceleration", "innovation", "held_back", "held_rate"
+        ),
+    )
+
+
+def _new_tool(arm: Arm, member: Arm, tiers: list[int]) -> Tool:
+    model, tip = arm.packed, arm.frame_record(member.tip)
+    screws, body = [], model.frames[tip].body
+    while body >= 0:
+        screws.append(Screw(body=body, joint=model.bodies[body].variable))
+        body = model.bodies[body].parent
+    return Tool(
+        tip=tip,
+        base=arm.frame_record(member.base),
+        tiers=tiers,
+        body_count=len(screws),
+        screws=screws[::-1],
+        position=_new_stream(3),
+        orientation=_new_stream(3),
+    )
 
 
 def axis_tiers(free: Iterable[str], locked: Iterable[str]) -> list[int]:
     """The priority of each axis: locked ones, then position, then orientation."""
-    tiers = [layout.LINEAR] * 3 + [layout.ANGULAR] * 3
-    for tier, names in ((layout.FREE, free), (layout.LOCKED, locked)):
+    tiers = [state.LINEAR] * 3 + [state.ANGULAR] * 3
+    for tier, names in ((state.FREE, free), (state.LOCKED, locked)):
         if isinstance(names, str) or not isinstance(names, Iterable):
             names = str(names).replace(",", " ").split()
         for name in names:
             if name not in AXES:
                 raise unknown_name("axis", name, AXES)
-            if tiers[AXES.index(name)] == layout.FREE != tier:
+            if tiers[AXES.index(name)] == state.FREE != tier:
                 raise KinematicsError(f"the axis {name} is both free and locked; choose one")
             tiers[AXES.index(name)] = tier
-    if not {layout.LINEAR, layout.ANGULAR} & set(tiers):
+    if not {state.LINEAR, state.ANGULAR} & set(tiers):
         raise KinematicsError("every axis is free or locked; leave at least one to command")
     return tiers
 
@@ -72,7 +125,7 @@ def tier_ranks(arm: Arm, tiers: list[int], point: str | None, axes: str | None) 
     J = jacobian(arm, states, point, axes) * joint_units(arm)
     J[:, :3] /= arm.length
     ranks = [0]
-    for tier in range(layout.FREE):
+    for tier in range(state.FREE):
         rows = J[:, np.array(tiers) <= tier]
         values = np.linalg.svd(rows, compute_uv=False) if rows.size else np.zeros((1, 1))
         ranks.append(int((np.quantile(values, 0.8, axis=0) > _RANK_TOLERANCE).sum()))

@@ -3,7 +3,7 @@
 from enum import Enum
 from typing import NamedTuple
 
-from ..._kernels.twist import layout
+from ..._kernels.twist import state
 from ...arrays import Array
 
 AXES = ("x", "y", "z", "rx", "ry", "rz")
@@ -12,17 +12,17 @@ AXES = ("x", "y", "z", "rx", "ry", "rz")
 class TwistStatus(Enum):
     """Whether the arm does as commanded and, if not, why."""
 
-    OK = layout.OK
-    IDLE = layout.IDLE
-    TOOL_SPEED_LIMIT = layout.TOOL_SPEED_LIMIT
-    VELOCITY_LIMIT = layout.VELOCITY_LIMIT
-    ACCELERATION_LIMIT = layout.ACCELERATION_LIMIT
-    JOINT_LIMIT = layout.JOINT_LIMIT
-    SINGULARITY = layout.SINGULARITY
-    UNREACHABLE = layout.UNREACHABLE
-    COLLISION = layout.COLLISION
-    NOT_FOLLOWING = layout.NOT_FOLLOWING
-    MOVED = layout.MOVED
+    OK = state.OK
+    IDLE = state.IDLE
+    TOOL_SPEED_LIMIT = state.TOOL_SPEED_LIMIT
+    VELOCITY_LIMIT = state.VELOCITY_LIMIT
+    ACCELERATION_LIMIT = state.ACCELERATION_LIMIT
+    JOINT_LIMIT = state.JOINT_LIMIT
+    SINGULARITY = state.SINGULARITY
+    UNREACHABLE = state.UNREACHABLE
+    COLLISION = state.COLLISION
+    NOT_FOLLOWING = state.NOT_FOLLOWING
+    MOVED = state.MOVED
 
 
 _MESSAGES = {
@@ -60,5 +60,5 @@ def status_table(joint_names: tuple[str, ...]) -> dict[int, tuple[TwistStatus, s
     for status in set(TwistStatus) - {TwistStatus.COLLISION}:
         causes = joint_names if "{}" in _MESSAGES[status] else ("",)
         for index, cause in enumerate(AXES if status is TwistStatus.UNREACHABLE else causes):
-            table[status.value + layout.STATUSES * index] = status, cause
+            table[status.value + state.STATUSES * index] = status, cause
     return table

@@ -1,0 +1,154 @@
+"""The boundaries of the law. Each kind is one function that adds rows.
+
+A row is a distance that must not fall below zero, and its gradient g = d distance / dq. The joint
+motion d up to a stop must then satisfy g . d >= -APPROACH distance.
+"""
+
+import math
+
+from ..jit.compiler import kernel
+from ..jit.primitives import Pointer, Reals, Table, Transform, Vector, at, row_of, sqrt, stack
+from ..jit.records import Record
+from ..linalg.arrays import add_to, clear, inner, largest_at
+from ..linalg.vectors import (
+    IDENTITY,
+    add_scaled,
+    compose,
+    dot,
+    inverse,
+    load_vector,
+    rotate,
+    subtract,
+    transform_point,
+)
+from ..rigid.jacobians import point_jacobian
+from ..rigid.poses import body_poses
+from .limits import braking_horizon, hardest_joint, room_of
+from .state import COLLISION, JOINT_LIMIT, OK, SINGULARITY, STATUSES, Law, Plan
+
+#: Closing on a boundary while sliding along it takes twice the deceleration of a straight stop.
+APPROACH = 0.5
+_STANDOFF = 0.04  # rad that the joints keep from an edge of the workspace
+_SIGHT = 0.5  # rad along v within which an edge counts
+_FLAT = 1e-3  # d sigma / dq along v that is only a rounded angle in the model
+
+
+class Rows(Record):
+    dof: int
+    size: int
+    gradients: Pointer[float]  # size x dof
+    distances: Pointer[float]  # if one is negative, the arm is led out
+    reserves: Pointer[float]  # how far below zero a distance may fall before the arm just brakes
+    sags: Pointer[float]  # how much less it is at `Plan.ahead` than its gradient says
+    statuses: Pointer[int]  # with their causes
+
+
+class Contact(Record):
+    """Where two bodies are nearest, at `Plan.q` or at `Plan.ahead`. Units are metres."""
+
+    first: int  # the carriers
+    second: int
+    normal: Vector  # from the first to the second
+    point: Vector  # on the first
+    distance: float
+    kept: float  # the distance to keep
+    reserve: float
+    ahead: int  # 0 or 1
+
+
+@kernel
+def add_row(rows: Rows, distance: float, reserve: float, status: int, cause: int) -> Reals:
+    """Returns its gradient, for the caller to fill in. It starts as zeros."""
+    k, gradient = rows.size, at(rows.gradients, rows.size * rows.dof)
+    rows.distances[k], rows.reserves[k], rows.sags[k] = distance, reserve, 0.0
+    rows.statuses[k] = status + STATUSES * cause
+    rows.size += 1
+    clear(gradient, rows.dof)
+    return gradient
+
+
+@kernel
+def add_joint_limits(plan: Plan, rows: Rows) -> None:
+    """At most two rows for each joint."""
+    for j in range(plan.dof):
+        joint = plan.joints[j]
+        for direction in (-1.0, 1.0):
+            room = room_of(plan, j, direction)
+            if room < math.inf:
+                reserve = 2.0 * joint.max_acceleration * plan.period**2  # `advance` stops that
+                add_row(rows, room, reserve, JOINT_LIMIT, j)[j] = -direction
+
+
+@kernel
+def add_workspace_edges(law: Law, rows: Rows) -> None:
+    """At most one row for each singular value, so that an elbow cannot flip.
+
+    At an edge, sigma changes along its own direction v, and the tool is pushed the way it falls. At
+    a straight wrist it does not change along v: the tool can go on beyond that, so it is no edge.
+    """
+    task, n = law.task, law.task.dof
+    for i in range(task.rank):
+        slope, u, v = at(task.slopes, i * n), at(task.U, i * task.size), at(task.V, i * n)
+        push = inner(u, task.error, task.size) + inner(u, task.velocity, task.size) * law.horizon
+        curvature = abs(inner(slope, v, n))
+        if push * inner(slope, v, n) < 0.0 and curvature > abs(task.sigma[i]) / _SIGHT + _FLAT:
+            distance = max(task.sigma[i] - _STANDOFF * curvature, 0.0)
+            gradient = add_row(rows, distance, math.inf, SINGULARITY, largest_at(v, n))
+            for k in range(task.rank):  # Other lost directions are too ill-defined to rely on.
+                if k == i or task.sigma[k] > law.threshold:
+                    add_to(gradient, at(task.V, k * n), inner(slope, at(task.V, k * n), n), n)
+
+
+@kernel
+def _separation(
+    contact: Contact, found: Pointer[Transform], poses: Pointer[Transform]
+) -> tuple[float, Vector, Vector]:
+    """The distance, the point and the normal, carried with their bodies from `found` to `poses`."""
+    point, normal = contact.point, contact.normal
+    facing = add_scaled(point, normal, contact.distance)
+    if contact.first >= 0:
+        point = transform_point(compose(poses[contact.first], inverse(found[contact.first])), point)
+    if contact.second >= 0:
+        move = compose(poses[contact.second], inverse(found[contact.second]))
+        normal, facing = rotate(move, normal), transform_point(move, facing)
+    return dot(normal, subtract(facing, point)), point, normal
+
+
+@kernel
+def add_contacts(law: Law, poses: Pointer[Transform], contacts: Table[Contact], rows: Rows) -> None:
+    """One row for each: a point of the first body stays clear of a plane on the second.
+
+    A pair's nearest points can jump, as when a link's far end swings down while its near end is
+    still lower. So contacts are also found ahead, and carried back with their bodies.
+    """
+    model, plan, n = law.model, law.plan, law.plan.dof
+    ahead, J = stack(IDENTITY, model.body_count), stack(0.0, 6 * n)
+    body_poses(model, plan.ahead, model.body_count, ahead)
+    for k in range(len(contacts)):
+        contact = row_of(contacts, k)
+        found = ahead if contact.ahead else poses
+        distance, point, normal = _separation(contact, found, poses)
+        room = max(distance - contact.kept, 0.0) if contact.ahead else distance - contact.kept
+        gradient = add_row(rows, room / model.length, contact.reserve / model.length, COLLISION, k)
+        sag = distance - _separation(contact, found, ahead)[0]
+        for body, sign in ((contact.first, -1.0), (contact.second, 1.0)):
+            point_jacobian(model, poses, body, point, J)
+            for j in range(n):
+                rate = sign * dot(normal, load_vector(J, j, n))
+                gradient[j] += rate * plan.joints[j].unit / model.length
+                sag += rate * (plan.ahead[j] - plan.q[j])
+        rows.sags[rows.size - 1] = max(sag, 0.0) / model.length
+
+
+@kernel
+def overrun(plan: Plan, rows: Rows, x: Reals) -> int:
+    """The status of a row whose reserve full braking from x might pass, or OK."""
+    time = 0.6 * hardest_joint(plan, x)[0] + plan.period
+    way = time * sqrt(inner(x, x, rows.dof))
+    ahead = 2.0 * braking_horizon(plan, plan.x) * sqrt(inner(plan.x, plan.x, rows.dof))
+    for k in range(rows.size):
+        closing = -inner(at(rows.gradients, k * rows.dof), x, rows.dof) * time
+        closing += rows.sags[k] * min(way / (ahead + 1e-100), 2.0) ** 2
+        if closing > max(rows.distances[k] + rows.reserves[k], 1e-9):
+            return rows.statuses[k]
+    return OK
