@@ -51,7 +51,7 @@ def test_it_enters_rests_at_and_leaves_an_edge_on_its_line(direction, accelerati
     assert np.abs(jog.position(states) - start)[:, 1:].max() < 0.002
     edge = jog.position()
     back = jog.position(jog.run(-0.15 * direction, 2))
-    assert np.abs(back - start)[:, 1:].max() < 0.005
+    assert np.abs(back - start)[:, 1:].max() < 0.002
     assert back[-1, 1:] == pytest.approx(start[1:], abs=1e-4)
     assert (edge - jog.position()) @ direction[:3] > 0.08
     assert (np.array(jog.commands)[:, 2] > 0).all()  # The elbow never flipped.
@@ -86,15 +86,16 @@ def test_a_turn_about_the_lost_axis_of_a_straight_wrist_is_followed():
 
 
 @needs_shared
-def test_a_push_across_a_straight_wrist_keeps_its_speed_and_ends_untilted():
+def test_a_push_across_a_straight_wrist_waits_for_it_on_its_line_and_ends_untilted():
     jog = Jog(shared_arm("abb_irb2400"), np.zeros(6))
     start = jog.pose()
     poses = jog.pose(jog.run(0.1 * Y, 4))
     path = poses[:, :3, 3] - start[:3, 3]
-    assert path[100, 1] > 0.07 and np.abs(path[:, [0, 2]]).max() < 0.006 * jog.arm.length
-    assert np.linalg.norm(turn_between(start, poses), axis=1).max() < 0.16
+    # The wrist needs 1.25 s for its quarter turn. To go on at full speed, the tool would tilt.
+    assert path[100, 1] > 0.05 and path[-1, 1] > 0.36 and np.abs(path[:, [0, 2]]).max() < 0.002
+    assert np.linalg.norm(turn_between(start, poses), axis=1).max() < 0.03
     jog.run(STILL, 1)
-    assert jog.pose()[:3, :3] == pytest.approx(start[:3, :3], abs=1e-3)
+    assert jog.pose()[:3, :3] == pytest.approx(start[:3, :3], abs=1e-6)
 
 
 @each_shared()
@@ -128,7 +129,9 @@ def test_from_all_zeros_each_axis_moves_one_way_or_the_other(name, noise):
             progress.append(sign * motion[axis] / (2 * speed))
             assert reversals(states, jog.dt, 0.01) <= 4
             jog.assert_within_limits()
-        assert max(progress) > 0.25 and min(progress) > -0.01, axis
+        # A straight wrist needs a quarter turn before the tool can turn about its lost axis, x
+        # here. At 4 rad/s² that takes 1.25 s of the 2, and the tool never outruns its twist.
+        assert max(progress) > (0.3 if axis == 3 else 0.4) and min(progress) > -0.01, axis
 
 
 def test_a_straight_arm_pushed_outward_stays_still_and_says_why():
@@ -160,7 +163,8 @@ def test_only_the_lost_direction_is_damped():
     outward = U[:, 5] * np.sign(U[:3, 5] @ jog.position())
     for free in U.T[:5]:
         jog = Jog("ur5e", q0)
-        jog.run(0.05 * (free + outward) * np.repeat([jog.arm.length, 1], 3), 0.3)
+        # More of `outward` would cancel `free` in an axis, which then must not move at all.
+        jog.run(0.05 * (free + 0.05 * outward) * np.repeat([jog.arm.length, 1], 3), 0.3)
         assert (J @ jog.last.qd) @ free == pytest.approx(0.05, rel=0.1)
 
 
