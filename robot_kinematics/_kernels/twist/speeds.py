@@ -23,7 +23,8 @@ _TOP = 0.98  # of a joint's speed limit; the rest is for keeping the line
 _LONGEST_STOP = 0.8  # s; a joint with a low acceleration limit is kept slow enough for this
 _BENDING = 0.6  # the share of the acceleration limit for keeping a line at constant speed
 _SELF_MOTION = 2.0  # rad/s along a direction that is lost
-_QUIET, _QUICK = 0.005, 0.1  # reversals count from this speed, in rad/s, and within this time, in s
+_QUIET = 0.005  # rad/s, above which a joint has a direction
+_QUICK = 0.15  # s between two reversals that are a shake
 _CHATTER_TIME = 1.0  # s for which they are remembered
 _CATCH_UP = 1.02  # a tool's greatest speed over that of its twist
 
