@@ -10,6 +10,11 @@ foreach(package ${message_packages})
   find_package(${package} REQUIRED)
 endforeach()
 
+option(PYTHON_ONLY "Leave out what only C++ programs need, which is most of the work." OFF)
+if(PYTHON_ONLY)
+  list(FILTER AMENT_EXTENSIONS_rosidl_generate_idl_interfaces EXCLUDE REGEX "_cpp:")
+endif()
+
 file(GLOB definitions CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}"
   msg/*.msg srv/*.srv action/*.action)
 rosidl_generate_interfaces(${PROJECT_NAME} ${definitions} DEPENDENCIES ${message_packages})

@@ -98,6 +98,7 @@ def _build(source: Path, prefix: Path) -> None:
         "BUILD_TESTING": "OFF",
         "CMAKE_INSTALL_PREFIX": prefix,
         "CMAKE_INSTALL_RPATH": prefix / "lib",
+        "PYTHON_ONLY": "ON",
         "PYTHON_INSTALL_DIR": "python",
         "PYTHON_EXECUTABLE": sys.executable,  # Humble's spelling
         "Python3_EXECUTABLE": sys.executable,
