@@ -1,6 +1,7 @@
 # Sourced by the scripts beside it. `set_up EXTRAS [PEERS]` makes a virtual environment in the
 # checkout, installs the package with those extras, and activates it. A second run takes no time.
 # PEERS are extras that need numpy 2, and are left out where that cannot be had.
+# $meanwhile names a module that needs only Numba, to run beside a first install.
 # PYTHON names the interpreter (default: python3). Without ROS, ROS_WHEELS=jazzy takes Jazzy's
 # wheels in place of Kilted's.
 
@@ -9,6 +10,13 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 fail() {
   echo "$1" >&2
   exit 1
+}
+
+install_into() {
+  echo "  fetching $2" >&2
+  "$1/bin/python" -m pip install --quiet --disable-pip-version-check --prefer-binary --no-compile \
+    "${@:3}" || fail "The install failed. docs/install.md lists the platforms that work."
+  echo "  installed $2, $SECONDS s in" >&2
 }
 
 set_up() {
@@ -49,9 +57,12 @@ set_up() {
       "$python" -m venv --clear "${venv_options[@]}" "$venv" ||
         fail "Could not make a virtual environment. On Ubuntu: apt install python3-venv"
     fi
-    "$venv/bin/python" -m pip install --quiet --disable-pip-version-check --prefer-binary \
-      --editable "$root[$extras]" "${pip_options[@]}" ||
-      fail "The install failed. docs/install.md lists the platforms that work."
+    # Beside a ROS install, the second step may replace Numba or numpy.
+    if [ -n "${meanwhile:-}" ] && [ -z "${ROS_DISTRO:-}" ]; then
+      install_into "$venv" Numba numba
+      PYTHONPATH=$root "$venv/bin/python" -m "$meanwhile" >&2 &
+    fi
+    install_into "$venv" "the packages" --editable "$root[$extras]" "${pip_options[@]}"
     touch "$stamp"
   fi
 

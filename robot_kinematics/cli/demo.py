@@ -53,13 +53,16 @@ def run(arguments: Namespace) -> int:
     output.say(f"{arm.name}: {arm.base} -> {arm.tip}, {arm.dof} joints, simulated", "bold")
     parameters: dict[str, Any] = {"model": arguments.urdf, "base": arm.base, "tip": arm.tip}
     parameters["check_collisions"] = _has_usable_geometry(arm)
-    output.say("Starting five nodes. The first run builds and compiles, for a minute or two.")
+    if not arguments.serve:  # Compile only what is used, when it is.
+        parameters |= {"warm_up": False, "max_request_time": 600.0}
+    output.say("Starting five nodes. The first run builds and compiles, for up to a minute.")
     sys.stdout.flush()
     with tempfile.TemporaryFile("a+") as log:
         code = output.PROBLEM
         try:
             with demo_nodes(parameters, log) as nodes, contextlib.closing(Tour(arm, nodes)) as tour:
-                tour.wait_until_ready()
+                for name in tour.ready_nodes():
+                    print(f"  {name} is ready", file=sys.stderr, flush=True)
                 code = _use(tour, arguments)
         except (TimeoutError, ChildProcessError) as error:
             output.warn(str(error))

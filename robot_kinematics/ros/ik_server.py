@@ -22,6 +22,7 @@ from .core.background import Task
 from .core.base_node import Port
 from .core.collision_checking import CollisionChecking
 from .core.messages import doubles, read_pose, read_poses, write_pose
+from .core.parameters import Parameter
 from .core.running import run
 from .io.ik_requests import (
     REQUEST_PARAMETERS,
@@ -40,6 +41,7 @@ MAX_TARGETS_FOR_ALL = 1000
 MAX_SOLUTIONS = 100_000
 
 _TYPES = "robot_kinematics_interfaces"
+_WARM_UP = Parameter("warm_up", True, "Compile at the start, so that no request waits for that.")
 _SERVICES = (
     Port("service", "~/solve_ik", f"{_TYPES}/SolveIK", "A nearby solution for a pose."),
     Port("service", "~/solve_ik_batch", f"{_TYPES}/SolveIKBatch", "That for up to 10,000 poses."),
@@ -56,7 +58,7 @@ class IKServer(IKNode):
     """Answers one request at a time, but for plans. Each service `~/name` is the method `_name`."""
 
     NAME = "ik_server"
-    PARAMETERS = (*REQUEST_PARAMETERS, *PLAN_PARAMETERS, *MoveItServices.PARAMETERS)
+    PARAMETERS = (*REQUEST_PARAMETERS, *PLAN_PARAMETERS, *MoveItServices.PARAMETERS, _WARM_UP)
     PORTS = (*_SERVICES, _PLAN, *CollisionChecking.PORTS, *MoveItServices.PORTS, *MoveItScene.PORTS)
 
     def __init__(self, **options: Any) -> None:
@@ -81,7 +83,12 @@ class IKServer(IKNode):
     def on_model(self) -> None:
         super().on_model()
         self._planning.load()
-        arm = self.inside_margin  # Call everything once, so that no request waits for the compiler.
+        if self.settings["warm_up"]:
+            self._warm_up()
+
+    def _warm_up(self) -> None:
+        """Call everything once."""
+        arm = self.inside_margin
         q = np.mean(sampling_range(arm), axis=0)
         T = forward_kinematics(arm, q)
         ik_method(arm)

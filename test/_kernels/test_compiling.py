@@ -72,9 +72,10 @@ def test_an_old_coverage_does_not_break_numba_and_stays_usable(tmp_path, first):
 @needs_numba
 def test_the_cache_follows_the_source_and_neither_its_place_nor_its_age(tmp_path):
     copy = shutil.copytree(PACKAGE, tmp_path / PACKAGE.name, copy_function=shutil.copy)
-    with ThreadPoolExecutor() as pool:  # Two processes compile into one cache at once.
-        for result in pool.map(lambda _: run(POSE, **cache_in(tmp_path)), range(2)):
-            assert result.stdout.endswith("0.9\n")
+    with ThreadPoolExecutor() as pool:  # Of two processes at once, one compiles.
+        said = list(pool.map(lambda _: run(POSE, **cache_in(tmp_path)).stdout, range(2)))
+    assert all(text.endswith("0.9\n") for text in said)
+    assert sum("data saved" in text for text in said) == 1
     warm = run(POSE, tmp_path, **cache_in(tmp_path)).stdout
     assert "data loaded" in warm and "saved" not in warm
     assert not list(copy.rglob("*.nbi"))  # so the install may be read-only

@@ -51,3 +51,9 @@ def test_serves_a_client_and_leaves_no_process(ending):
             assert not any(Path(f"/proc/{pid}").exists() for pid in nodes)
         finally:
             demo.terminate()
+
+
+def test_the_kernels_that_are_compiled_early_exist():
+    early = [sys.executable, "-m", "robot_kinematics.ros.demo.kernels"]
+    result = subprocess.run(early, timeout=900, **PIPES)
+    assert result.returncode == 0 and "compiled 1 of" in result.stdout, result.stdout

@@ -5,6 +5,8 @@ in another file, and it would compile again after each rebuild or move of a work
 shown a copy of the file, in that folder and with a fixed age.
 """
 
+import contextlib
+import fcntl
 import functools
 import hashlib
 import logging
@@ -12,7 +14,8 @@ import os
 import re
 import sys
 import tempfile
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +27,7 @@ from ...saving import save_file
 
 _IMPORT = re.compile(r"^\s*from (\.+)([\w.]*) import (\([^)]*|.*)", re.MULTILINE)
 _FIXED_TIME = 10**9  # s since 1970
+_LONGEST_WAIT = 120.0  # s for another process, which may have been suspended
 _log = logging.getLogger("robot_kinematics")
 
 
@@ -34,13 +38,30 @@ def compile_cached(function: Any, signature: Any, **options: Any) -> tuple[Any, 
         copy = _copy(Path(code.co_filename), _folder(function.__module__))
         function.__code__ = code.replace(co_filename=str(copy))
         dispatcher = numba.njit(cache=True, **options)(function)
-        return dispatcher, _load_or_compile(dispatcher, signature)
+        with _turn(copy.with_name(f"{copy.stem}.{function.__qualname__}.lock")):
+            return dispatcher, _load_or_compile(dispatcher, signature)
     except (OSError, KinematicsError) as error:
         _warn_unwritable(str(_root()), getattr(error.__cause__ or error, "strerror", ""))
     finally:
         function.__code__ = code
     dispatcher = numba.njit(**options)(function)
     return dispatcher, dispatcher.compile(signature)
+
+
+@contextlib.contextmanager
+def _turn(path: Path) -> Iterator[None]:
+    """Of processes that start together, one compiles a kernel and the others then load it."""
+    deadline = time.monotonic() + _LONGEST_WAIT
+    with path.open("a") as lock:
+        while time.monotonic() < deadline:
+            try:
+                fcntl.lockf(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            except (BlockingIOError, PermissionError):
+                time.sleep(0.02)
+            except OSError:  # This file system has no locks.
+                break
+        yield
 
 
 def _load_or_compile(dispatcher: Any, signature: Any) -> Callable[..., Any]:

@@ -54,14 +54,15 @@ class Tour:
     def __init__(self, arm: Arm, processes: Mapping[str, subprocess.Popen[bytes]]) -> None:
         self.arm, self._processes = arm, processes
         self.samples: list[Sample] = []
-        self._client = client = Client("demo")
+        self._client = client = Client("demo", patience=_START_UP)
         self._poses = client.collect(PoseStamped, "pose_publisher/pose", LATEST)
         self._states = client.collect(JointState, "joint_states", LATEST)
         self._statuses = client.collect(DiagnosticStatus, "twist_controller/status", LATCHED)
         self._torques = client.collect(JointState, "gravity_compensator/torques", LATEST)
         self._twists = client.node.create_publisher(TwistStamped, "twist_controller/twist", 10)
 
-    def wait_until_ready(self) -> None:
+    def ready_nodes(self) -> Iterator[str]:
+        """Waits for each node in turn."""
         node = self._client.node
         needs: dict[str, Callable[[], Any]] = {
             "simulated_arm": lambda: self._states,
@@ -72,6 +73,7 @@ class Tour:
         }
         for name, ready in needs.items():
             self._wait(ready, name)
+            yield name
         self._first_status = len(self._statuses)
 
     def _wait(self, condition: Callable[[], Any], what: str) -> None:

@@ -1,0 +1,47 @@
+"""Compiles the kernels that the demo's tour needs, in that order, while the rest is installed.
+
+It needs only Numba. A node that wants one meanwhile waits for it, and compiles any that is missing.
+"""
+
+import importlib
+import os
+
+#: As "folder.file.name" under `_kernels`.
+FOR_JOGGING = (
+    "twist.step.step",
+    "collision.broad_phase.search",
+    "collision.lines.judge",
+    "rigid.conversions.convert",
+    "rigid.poses.pose.single",
+    "rigid.singularities.singular_values.batch",
+    "rigid.jacobians.jacobian.single",
+    "rigid.jacobians.jacobian.batch",
+)
+FOR_LATER = (
+    "ik.local.solve_locally",
+    "planning.search.find_path",
+    "branches.correction.solve_closed",
+    "ik.paths.follow",
+)
+
+
+def prepare(name: str) -> None:
+    folder, file, *attributes = name.split(".")
+    entry = importlib.import_module(f"..._kernels.{folder}.{file}", __package__)
+    for attribute in attributes:
+        entry = getattr(entry, attribute)
+    entry.prepare()
+
+
+def main() -> None:
+    parent = os.getppid()
+    for done, name in enumerate((*FOR_JOGGING, *FOR_LATER), 1):
+        if os.getppid() != parent:  # The demo has ended.
+            return
+        prepare(name)
+        if done <= len(FOR_JOGGING):
+            print(f"  compiled {done} of {len(FOR_JOGGING)} large kernels", flush=True)
+
+
+if __name__ == "__main__":
+    main()
