@@ -19,7 +19,7 @@ LAYERS = {
     "model": 2,
     "trajectories": 4,
     **dict.fromkeys(["control", "identification", "analysis"], 5),
-    **dict.fromkeys(["simulation", "calibration"], 6),
+    **dict.fromkeys(["simulation", "calibration", "view"], 6),
     "ros": 7,
     "cli": 8,
 }

@@ -1,13 +1,15 @@
-"""Draws arms, frames and ellipsoids in three dimensions, in the base's axes."""
+"""Draws the items of a picture with matplotlib, in the base's axes."""
 
 from typing import Any
 
 import numpy as np
 
 from ..arrays import Array
-from ..kinematics import forward_kinematics
 from ..model import Arm
+from ..view import picture
 from . import plots
+
+_POINTS = 300  # the width on paper of a line as wide as the arm is long
 
 
 def space(page: plots.Figure, place: Any, labels: bool = True) -> Any:
@@ -43,37 +45,32 @@ def look_across(axes: Any, point: Array) -> None:
     axes.view_init(22, np.degrees(np.arctan2(point[1], point[0])) - 70)
 
 
+def draw(axes: Any, arm: Arm, *items: picture.Line | picture.Ellipsoid) -> Array:
+    """Returns their points, for `fit`."""
+    points = []
+    for item in items:
+        if isinstance(item, picture.Line):
+            width = _POINTS * item.width / arm.length
+            axes.plot(*item.points.T, color=item.colour, linewidth=width, solid_capstyle="butt")
+            points.append(item.points)
+        else:
+            points.append(_draw_ellipsoid(axes, item))
+    return np.vstack(points)
+
+
 def draw_arm(axes: Any, arm: Arm, q: Array, colour: str | None = None) -> Array:
-    """The chain as a stick figure with a bar along each joint's axis. Returns its corners."""
-    corners, bars = [np.zeros(3)], []
-    above = set(arm.description.path_to(arm.base))
-    for joint in arm.description.path_to(arm.tip):
-        if joint not in above:
-            T = forward_kinematics(arm, q, joint.child)
-            corners.append(T[:3, 3])
-            if joint.moves:
-                bars.append(T[:3, 3] + np.outer([-1, 1], T[:3, :3] @ joint.axis) * arm.length / 45)
-    points = np.array(corners)
     axes.plot([0], [0], [0], "s", color=plots.GREY, markersize=8)
-    axes.plot(*points.T, color=colour or plots.BLUE, linewidth=3, solid_capstyle="round")
-    for bar in bars:
-        axes.plot(*bar.T, color="#222222", linewidth=4.5, solid_capstyle="butt")
-    return points
+    return draw(axes, arm, picture.links(arm, q, colour or plots.BLUE), *picture.joint_axes(arm, q))
 
 
 def draw_frame(axes: Any, arm: Arm, T: Array) -> Array:
-    """x, y and z in red, green and blue. Returns their ends."""
-    ends = T[:3, 3] + T[:3, :3].T * arm.length / 10
-    for end, colour in zip(ends, (plots.RED, plots.GREEN, plots.SKY)):
-        axes.plot(*np.transpose([T[:3, 3], end]), color=colour, linewidth=1.8)
-    return ends
+    return draw(axes, arm, *picture.frame(arm, "frame", T))
 
 
-def draw_ellipsoid(axes: Any, centre: Array, half_axes: Array, colour: str) -> Array:
-    """The ellipsoid whose half-axes are the columns of `half_axes`. Returns its points."""
+def _draw_ellipsoid(axes: Any, item: picture.Ellipsoid) -> Array:
     around, down = np.meshgrid(np.linspace(0, 2 * np.pi, 25), np.linspace(0, np.pi, 13))
     sphere = np.stack([np.cos(around) * np.sin(down), np.sin(around) * np.sin(down), np.cos(down)])
-    surface = centre[:, None, None] + np.tensordot(half_axes, sphere, 1)
-    axes.plot_surface(*surface, color=colour, alpha=0.15, linewidth=0, shade=False)
-    axes.plot_wireframe(*surface, color=colour, linewidth=0.5, rstride=2, cstride=2)
+    surface = item.centre[:, None, None] + np.tensordot(item.axes * item.radii, sphere, 1)
+    axes.plot_surface(*surface, color=item.colour, alpha=item.opacity, linewidth=0, shade=False)
+    axes.plot_wireframe(*surface, color=item.colour, linewidth=0.5, rstride=2, cstride=2)
     return surface.reshape(3, -1).T

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ..errors import KinematicsError
+from ..view.picture import BLUE, GREEN, GREY, ORANGE, PURPLE, SKY
+from ..view.picture import RED as RED
 from .output import printable, save
 
 try:
@@ -15,9 +17,6 @@ try:
 except ImportError as error:
     raise KinematicsError("plots need matplotlib; install it: pip install matplotlib") from error
 
-# These stay apart for readers with any kind of colour blindness.
-BLUE, ORANGE, GREEN, RED = "#0072b2", "#e69f00", "#009e73", "#d55e00"
-PURPLE, SKY, GREY = "#cc79a7", "#56b4e9", "#555555"
 COLOURS = (BLUE, ORANGE, GREEN, PURPLE, SKY, "#8c6d31", GREY)
 
 FORMATS = (".png", ".svg", ".pdf")

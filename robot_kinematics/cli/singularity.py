@@ -91,6 +91,7 @@ def _in_words(entry: LostDirection) -> str:
 def _draw(session: Session, q: Array, lost: list[LostDirection], title: str) -> None:
     import numpy as np
 
+    from ..view.picture import Ellipsoid
     from . import drawing, plots
 
     arm = session.arm
@@ -108,9 +109,9 @@ def _draw(session: Session, q: Array, lost: list[LostDirection], title: str) -> 
             spaces.append(axes := drawing.space(page, (1, 3, i + 1)))
             axes.set_title(f"{name}\nradii {', '.join(f'{r:.3g}' for r in radii.round(6))}")
             drawn = np.minimum(radii, min(cut, 1e9) if radii is force.radii else np.inf)
-            half_axes = directions * drawn / (drawn.max() or 1.0) * arm.length / 4
+            drawn = drawn / (drawn.max() or 1.0) * arm.length / 4
             points += [drawing.draw_arm(axes, arm, q)]
-            points += [drawing.draw_ellipsoid(axes, tip, half_axes, colour)]
+            points += [drawing.draw(axes, arm, Ellipsoid(name, tip, directions, drawn, colour, 0.15))]
         for entry in lost:
             turns, part = _parts(entry)[0]
             points += [ends := tip + np.outer([-1, 1], part) * arm.length / 3]

@@ -1,10 +1,8 @@
-"""RViz markers, in the base frame. They are built only while somebody subscribes.
-
-Sizes are fractions of `arm.length`, so that the picture suits an arm of any size.
-"""
+"""Draws the items of a picture as RViz markers. They are built only while somebody subscribes."""
 
 import math
 import time
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -13,25 +11,14 @@ from geometry_msgs.msg import Point
 from visualization_msgs.msg import Marker, MarkerArray
 
 from ...arrays import Array
-from ...kinematics import forward_kinematics
 from ...model import Arm
-from ...singularity import SINGULAR_THRESHOLD, singular_values
-from ...statics import force_ellipsoid, velocity_ellipsoid
+from ...view import picture
 from ..core.base_node import BaseNode, Port
 from ..core.messages import write_pose
 
 _TYPE = "visualization_msgs/MarkerArray"
 _PERIOD = 0.05  # s between two pictures
 _LIFETIME = Duration(nanosec=500_000_000)  # so that a picture goes when its source stops
-_CLEAR = 4 * SINGULAR_THRESHOLD  # the singular value from which the tip's dot is fully green
-_THINNEST, _LONGEST = 0.002, 0.5  # an ellipsoid's radii, in arm lengths
-
-_GREY = (0.7, 0.7, 0.7, 1.0)
-_WHITE = (1.0, 1.0, 1.0, 1.0)
-_BLUE = (0.2, 0.5, 1.0, 0.35)
-_ORANGE = (1.0, 0.6, 0.1, 0.25)
-_CYAN = (0.1, 0.9, 0.9, 1.0)
-_MAGENTA = (0.9, 0.3, 0.9, 1.0)
 
 
 class _Markers:
@@ -46,8 +33,9 @@ class _Markers:
             and time.monotonic() - self._shown >= _PERIOD
         )
 
-    def _publish(self, arm: Arm, markers: list[Any]) -> None:
+    def _publish(self, arm: Arm, items: Sequence[picture.Item]) -> None:
         self._shown = time.monotonic()
+        markers = [_marker(item) for item in items]
         for marker in markers:
             marker.header.frame_id = arm.base  # With no stamp, RViz takes its latest transform.
         self._publisher.publish(MarkerArray(markers=markers))
@@ -66,39 +54,8 @@ class StateMarkers(_Markers):
     def show(self, arm: Arm, q: Array) -> None:
         self._publish(arm, self._draw(arm, q))
 
-    def _draw(self, arm: Arm, q: Array) -> list[Any]:
-        length, tip = arm.length, forward_kinematics(arm, q)[:3, 3]
-        links = _marker("links", Marker.LINE_STRIP, _GREY, [0.01 * length] * 3)
-        frames = [arm.base, *(joint.child for joint in arm.joints), arm.tip]
-        links.points = [_point(forward_kinematics(arm, q, frame)[:3, 3]) for frame in frames]
-
-        # These scales make the two equally wide where 1 rad/s gives half a length a second.
-        velocity, force = velocity_ellipsoid(arm, q), force_ellipsoid(arm, q)
-        ellipsoids = [
-            _marker(
-                name,
-                Marker.SPHERE,
-                colour,
-                2 * radii.clip(_THINNEST * length, _LONGEST * length),
-                tip,
-                velocity.axes,
-            )
-            for name, colour, radii in (
-                ("velocity ellipsoid", _BLUE, velocity.radii / 4),
-                ("force ellipsoid", _ORANGE, force.radii * length**2 / 16),
-            )
-        ]
-
-        smallest = float(singular_values(arm, q, dimensionless=True)[-1])
-        clear = min(max((smallest - SINGULAR_THRESHOLD) / (_CLEAR - SINGULAR_THRESHOLD), 0.0), 1.0)
-        colour = (min(2 * (1 - clear), 1.0), min(2 * clear, 1.0), 0.0, 1.0)
-        dot = _marker("singularity", Marker.SPHERE, colour, [0.04 * length] * 3, tip)
-        above = tip + (0, 0, 0.1 * length)
-        label = _marker(
-            "singular value", Marker.TEXT_VIEW_FACING, _WHITE, [0.04 * length] * 3, above
-        )
-        label.text = f"{smallest:.3f}"
-        return [links, *ellipsoids, dot, label]
+    def _draw(self, arm: Arm, q: Array) -> list[picture.Item]:
+        return [picture.links(arm, q), *picture.ellipsoids(arm, q), *picture.singularity(arm, q)]
 
 
 class TwistMarkers(_Markers):
@@ -108,40 +65,27 @@ class TwistMarkers(_Markers):
 
     def show(self, arm: Arm, q: Array, twist: Array) -> None:
         """`twist` is (v, w) at the tip, in base axes."""
-        length, tip = arm.length, forward_kinematics(arm, q)[:3, 3]
-        arrows = []
-        for name, colour, vector in (
-            ("linear", _CYAN, twist[:3]),
-            ("angular", _MAGENTA, twist[3:] * length / 4),
-        ):
-            arrow = _marker(name, Marker.ARROW, colour, [0.01 * length, 0.025 * length, 0.0])
-            if vector.any():
-                arrow.points = [_point(tip), _point(tip + vector)]
-            else:
-                arrow.action = Marker.DELETE
-            arrows.append(arrow)
-        self._publish(arm, arrows)
+        self._publish(arm, picture.twist_arrows(arm, q, twist))
 
 
-def _marker(
-    name: str,
-    kind: int,
-    colour: tuple[float, float, float, float],
-    size: Any,
-    position: Any = 0.0,
-    rotation: Array | None = None,
-) -> Any:
-    marker = Marker(ns=name, type=kind, lifetime=_LIFETIME)
-    marker.color.r, marker.color.g, marker.color.b, marker.color.a = colour
+def _marker(item: picture.Item) -> Any:
+    marker, T = Marker(ns=item.name, lifetime=_LIFETIME), np.eye(4)
+    colour, opacity = "#ffffff", 1.0
+    if isinstance(item, picture.Label):
+        marker.type, marker.text, T[:3, 3] = Marker.TEXT_VIEW_FACING, item.text, item.position
+        size = [item.height] * 3
+    elif isinstance(item, picture.Ellipsoid):
+        marker.type, T[:3, :3], T[:3, 3] = Marker.SPHERE, item.axes, item.centre
+        size, colour, opacity = list(2 * item.radii), item.colour, item.opacity
+    else:
+        marker.type, size, colour = Marker.LINE_STRIP, [item.width] * 3, item.colour
+        marker.points = [Point(x=x, y=y, z=z) for x, y, z in item.points.tolist()]
+        if isinstance(item, picture.Arrow):
+            marker.type, size = Marker.ARROW, [item.width, 2.5 * item.width, 0.0]
+            marker.action = Marker.ADD if np.ptp(item.points, axis=0).any() else Marker.DELETE
+    shade = marker.color
+    shade.r, shade.g, shade.b = (part / 255 for part in picture.colour_bytes(colour))
+    shade.a = opacity
     marker.scale.x, marker.scale.y, marker.scale.z = map(float, size)
-    T = np.eye(4)
-    T[:3, 3] = position
-    if rotation is not None:
-        T[:3, :3] = rotation
     write_pose(T, marker.pose)
     return marker
-
-
-def _point(position: Array) -> Any:
-    x, y, z = position.tolist()
-    return Point(x=x, y=y, z=z)

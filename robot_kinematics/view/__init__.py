@@ -1,0 +1,1 @@
+"""What there is to show of an arm, and the browser view. `picture` needs no library to draw."""
