@@ -30,6 +30,7 @@ CLI = ["matplotlib>=3.5", "rich>=11"]
 XACRO = ["xacro"]
 COLLISION = ["coal>=3", "trimesh>=4", "charset-normalizer", "pycollada>=0.7"]
 COLLISION += ['trimesh<5; python_version < "3.11"']  # Later ones fail on Humble's numpy.
+VIEW = ["viser>=1.1,<1.2"]  # view/server.py reaches into how it serves; try each new release.
 RECORDINGS = ["rosbags>=0.10"]
 # Community builds of ROS 2, for a machine with no ROS install, and what it takes to compile our
 # interfaces against them. Each has its version in Kilted, and in Jazzy.
@@ -57,7 +58,7 @@ KILTED, JAZZY = (
     + ["catkin-pkg", "cmake>=3.22", "ninja", "setuptools"]
     for column in range(2)
 )
-TEST = ["mypy", "pytest>=6.2", "ruff", "transforms3d>=0.4.2", "types-PyYAML"]
+TEST = ["mypy", "playwright", "pytest>=6.2", "ruff", "transforms3d>=0.4.2", "types-PyYAML"]
 PEERS = ["example-robot-data", "mujoco", "pin", "ruckig"]
 BENCH = ["eaik", "ik-geo", "pin-pink", "quadprog", "roboticstoolbox-python", "toppra"]
 BENCH += ['ssik; python_version >= "3.11"']
@@ -71,7 +72,9 @@ setup(
     license=MANIFEST.findtext("license"),
     python_requires=">=3.10",
     packages=find_packages(include=[NAME, f"{NAME}.*"]),
-    package_data={NAME: ["py.typed", "__init__.pyi", "loaders/arms/*.*", "ros/core/*.cmake"]},
+    package_data={
+        NAME: ["py.typed", "__init__.pyi", "loaders/arms/*.*", "ros/core/*.cmake", "view/*.html"]
+    },
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
@@ -88,10 +91,11 @@ setup(
         "cli": CLI,
         "xacro": XACRO,
         "collision": COLLISION,
+        "view": VIEW + CLI + COLLISION,
         "recordings": RECORDINGS,
         "ros": KILTED + CLI + XACRO + COLLISION,
         "jazzy": JAZZY + CLI + XACRO + COLLISION,
-        "test": TEST + CLI + XACRO + RECORDINGS,
+        "test": TEST + CLI + XACRO + RECORDINGS + VIEW,
         "peers": PEERS + COLLISION,
         "bench": BENCH + PEERS + COLLISION,
     },

@@ -35,6 +35,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     instead = parser.add_mutually_exclusive_group()
     instead.add_argument("--serve", action="store_true", help="keep the nodes up for your client")
     instead.add_argument("--keyboard", action="store_true", help="jog the arm from this terminal")
+    instead.add_argument("--view", action="store_true", help="see and move the arm in a browser")
 
 
 def run(arguments: Namespace) -> int:
@@ -42,6 +43,8 @@ def run(arguments: Namespace) -> int:
     from ..loaders.load import load
 
     require_compiled()
+    if arguments.view:
+        from ..view import server  # noqa: F401 (It says at once if viser is missing.)
     arm = load(arguments.urdf, arguments.base, arguments.tip)
     try:
         from ..ros.demo.nodes import demo_nodes
@@ -84,8 +87,10 @@ def _has_usable_geometry(arm: Arm) -> bool:
 
 
 def _use(tour: Tour, arguments: Namespace) -> int:
-    if arguments.keyboard or arguments.serve:
+    if arguments.keyboard or arguments.serve or arguments.view:
         tour.close()
+    if arguments.view:
+        return _view(tour)
     if arguments.keyboard:
         return subprocess.call([sys.executable, "-m", "robot_kinematics.ros.keyboard_jogger"])
     if arguments.serve:
@@ -100,6 +105,17 @@ def _use(tour: Tour, arguments: Namespace) -> int:
             output.say(f"twist_controller said: {complaint}")
     _draw(tour, arguments)
     return output.OK if passed else output.PROBLEM
+
+
+def _view(tour: Tour) -> int:
+    from ..ros.environment import announce_demo
+    from ..ros.view.watching import watch
+    from .view import serving
+
+    announce_demo()
+    with serving(browse=True) as server:
+        watch(server, None, {}, commanding=True, check=tour.check_alive)
+    return output.OK
 
 
 def _serve(tour: Tour) -> int:

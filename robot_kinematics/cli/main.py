@@ -22,6 +22,7 @@ _EPILOG = """Run 'robot-kinematics COMMAND --help' for a command's options. Exit
 
 COMMANDS = {
     "info": "show the chain, its limits, masses and reach, and which IK method applies",
+    "view": "see the arm in a browser: drag it, plan, or watch and move the live one",
     "check": "find what is wrong or suspicious in a model",
     "fk": "compute the pose of the tip for joint positions",
     "jacobian": "compute the geometric or analytic Jacobian",

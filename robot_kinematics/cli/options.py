@@ -19,12 +19,13 @@ if TYPE_CHECKING:
 POSE = "x y z in metres, then roll pitch yaw or a quaternion x y z w, or neither"
 
 
-def add_model(parser: ArgumentParser) -> None:
-    """The model and its chain. `load_arm` reads them."""
+def add_model(parser: ArgumentParser, without: str = "") -> None:
+    """The model and its chain. `load_arm` reads them. `without` tells of leaving the model out."""
     parser.add_argument(
         "model",
         metavar="MODEL",
-        help="a URDF, xacro or DH (.yaml) file, or a built-in arm such as ur5e or panda",
+        nargs="?" if without else None,
+        help="a URDF, xacro or DH (.yaml) file, or a built-in arm such as ur5e or panda" + without,
     )
     group = parser.add_argument_group("model options")
     group.add_argument("--base", metavar="LINK", help="the chain's base (default: the evident one)")

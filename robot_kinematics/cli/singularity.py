@@ -111,7 +111,9 @@ def _draw(session: Session, q: Array, lost: list[LostDirection], title: str) -> 
             drawn = np.minimum(radii, min(cut, 1e9) if radii is force.radii else np.inf)
             drawn = drawn / (drawn.max() or 1.0) * arm.length / 4
             points += [drawing.draw_arm(axes, arm, q)]
-            points += [drawing.draw(axes, arm, Ellipsoid(name, tip, directions, drawn, colour, 0.15))]
+            points += [
+                drawing.draw(axes, arm, Ellipsoid(name, tip, directions, drawn, colour, 0.15))
+            ]
         for entry in lost:
             turns, part = _parts(entry)[0]
             points += [ends := tip + np.outer([-1, 1], part) * arm.length / 3]

@@ -4,6 +4,7 @@ Every part of the file counts, where its nodes put it. COLLADA's unit is obeyed,
 not: in ROS a mesh's axes are its link's.
 """
 
+import contextlib
 import functools
 import io
 import itertools
@@ -28,15 +29,22 @@ _LIBRARIES = ("images", "effects", "materials", "cameras", "lights", "animations
 _APPEARANCE = {"bind_material", "instance_camera", "instance_light", "extra"}
 _APPEARANCE |= {f"library_{kind}" for kind in _LIBRARIES}
 
+Part = tuple[Array, tuple[float, ...] | None]  #: triangles, and their red, green and blue if known
+
 
 def mesh_pieces(path: Path, scale: tuple[float, ...]) -> tuple[Piece, ...]:
     """Convex pieces that enclose the mesh in a file, in the mesh's frame."""
+    return _cover(path, scale, file_version(path))
+
+
+def file_version(path: Path) -> tuple[int, int]:
+    """What changes when the file does. A file that is too large is refused."""
     status = path.stat()
     if status.st_size > MAX_MESH_BYTES:
         raise KinematicsError(
             f"{path} is over the limit of {MAX_MESH_BYTES // 2**20} MiB; use a coarser mesh"
         )
-    return _cover(path, scale, (status.st_mtime_ns, status.st_size))
+    return status.st_mtime_ns, status.st_size
 
 
 def find_mesh(address: str, near: Path | None, places: Sequence[Path]) -> Path:
@@ -64,8 +72,15 @@ def find_mesh(address: str, near: Path | None, places: Sequence[Path]) -> Path:
 
 def read_triangles(path: Path) -> Array:
     """(n, 3 corners, xyz), in metres."""
+    return np.concatenate([np.empty((0, 3, 3)), *(part for part, _ in read_parts(path))])
+
+
+def read_parts(path: Path) -> list[Part]:
+    """The triangles, in parts of one colour each. Only COLLADA's colours are read."""
     try:
-        return {".dae": _collada, ".obj": _wavefront}.get(path.suffix.lower(), _other)(path)
+        if (suffix := path.suffix.lower()) == ".dae":
+            return _collada(path)
+        return [((_wavefront if suffix == ".obj" else _other)(path), None)]
     except ImportError as error:
         raise KinematicsError(
             f"reading {path} needs a library ({error}); "
@@ -77,20 +92,38 @@ def read_triangles(path: Path) -> Array:
         ) from error
 
 
-def _collada(path: Path) -> Array:
+def _collada(path: Path) -> list[Part]:
     import collada
 
     root = ElementTree.fromstring(path.read_bytes().lstrip())
+    colours = _diffuse_colours(root)
     for parent in list(root.iter()):
         parent[:] = [child for child in parent if child.tag.rpartition("}")[2] not in _APPEARANCE]
     document = collada.Collada(io.BytesIO(ElementTree.tostring(root)))
-    parts = [np.empty((0, 3, 3))]
+    parts, unit = [], document.assetInfo.unitmeter or 1.0
     for geometry in (document.scene or document.scenes[0]).objects("geometry"):
         for faces in geometry.primitives():
             if len(faces) and not isinstance(faces, collada.lineset.BoundLineSet):
                 triangles = faces.triangleset() if hasattr(faces, "triangleset") else faces
-                parts.append(triangles.vertex[triangles.vertex_index])
-    return np.concatenate(parts) * (document.assetInfo.unitmeter or 1.0)
+                colour = colours.get((f"#{geometry.original.id}", faces.original.material))
+                parts.append(
+                    (triangles.vertex[triangles.vertex_index].astype(float) * unit, colour)
+                )
+    return parts
+
+
+def _diffuse_colours(root: ElementTree.Element) -> dict[tuple[Any, Any], tuple[float, ...]]:
+    """By a geometry's address and its material's symbol. What is broken is left out."""
+    named = {f"#{element.get('id')}": element for element in root.iterfind("*/*")}
+    colours = {}
+    for geometry in root.iterfind(".//{*}instance_geometry"):
+        for bound in geometry.iterfind(".//{*}instance_material"):
+            with contextlib.suppress(KeyError, StopIteration, ValueError):
+                effect = next(named[bound.attrib["target"]].iterfind("{*}instance_effect"))
+                words = named[effect.attrib["url"]].findtext(".//{*}diffuse/{*}color", "").split()
+                red, green, blue = np.nan_to_num(np.array(words[:3], float)).tolist()
+                colours[geometry.get("url"), bound.get("symbol")] = (red, green, blue)
+    return dict(colours)
 
 
 def _wavefront(path: Path) -> Array:

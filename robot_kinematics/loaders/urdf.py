@@ -137,7 +137,7 @@ def _origin(element: Element, owner: str) -> Array:
 def _link(element: Element) -> Link:
     name = _text(element, "name", "a link")
     owner = f"link {name!r}"
-    shapes = [_shape(collision, owner) for collision in element.findall("collision")]
+    shapes = [read_shape(collision, owner) for collision in element.findall("collision")]
     inertia = _inertia(_optional(element, "inertial", owner), owner)
     return Link(name, inertia, tuple(shape for shape in shapes if shape))
 
@@ -156,12 +156,13 @@ def _inertia(inertial: Element, owner: str) -> Inertia | None:
     return Inertia(mass, np.zeros(3), tensor).moved(_origin(inertial, owner))
 
 
-def _shape(collision: Element, owner: str) -> Shape | None:
+def read_shape(collision: Element, owner: str) -> Shape | None:
+    """From a <collision> or a <visual>."""
     shape = collision.find("geometry/*")
     if shape is None:
         return None
     if shape.tag not in SHAPE_SIZES:
-        raise unknown_name(f"collision geometry of {owner}:", shape.tag, SHAPE_SIZES)
+        raise unknown_name(f"{collision.tag} geometry of {owner}:", shape.tag, SHAPE_SIZES)
     mesh = shape.tag == "mesh"
     size = [
         value

@@ -56,12 +56,14 @@ class BaseNode(Node):
     def __init__(self, **options: Any) -> None:
         super().__init__(self.NAME, **options)
         self._logged: dict[object, float] = {}
-        declared = [
-            p for kind in type(self).__mro__[::-1] for p in vars(kind).get("PARAMETERS", ())
-        ]
-        self.settings = Settings(self, declared, self.on_settings)
+        self.settings = Settings(self, self.declared(), self.on_settings)
         self.sim_time = bool(self.get_parameter("use_sim_time").value)
         self._steady = Clock(clock_type=ClockType.STEADY_TIME)
+
+    @classmethod
+    def declared(cls) -> list[Parameter]:
+        """The `PARAMETERS` of this class and of those above it."""
+        return [p for kind in cls.__mro__[::-1] for p in vars(kind).get("PARAMETERS", ())]
 
     def on_settings(self, changes: dict[str, Any]) -> None:
         """Live parameters changed. Raise a `KinematicsError` to refuse."""

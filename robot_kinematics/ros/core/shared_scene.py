@@ -38,17 +38,19 @@ class Entry(NamedTuple):
 
 
 class SharedScene:
-    """`on_change` is called after any entry has changed."""
+    """`on_change` is called after any entry has changed. With `listen_only`, it sends no copy."""
 
     PORTS = (Port("in, out", _TOPIC, "std_msgs/String", "The nodes' copies of the scene."),)
 
-    def __init__(self, node: BaseNode, on_change: Callable[[], None]) -> None:
+    def __init__(
+        self, node: BaseNode, on_change: Callable[[], None], listen_only: bool = False
+    ) -> None:
         self._node, self._on_change = node, on_change
         self._entries: dict[str, Entry] = {}
         self._own: set[str] = set()
         self._name = uuid.uuid4().hex
         self._heard, self._born, self._joined = {self._name}, time.monotonic(), False
-        self._publisher = node.advertise(String, _TOPIC, LATCHED)
+        self._publisher = None if listen_only else node.advertise(String, _TOPIC, LATCHED)
         node.subscribe(String, _TOPIC, self._merge, latched(20))
         self._timer = node.every(_REPEAT, self._publish, wall=True)
         self._publish()
@@ -58,7 +60,8 @@ class SharedScene:
         self._joined = (
             self._joined
             or time.monotonic() - self._born > _PATIENCE
-            or self._node.count_publishers(self._publisher.topic_name) <= len(self._heard)
+            or self._node.count_publishers(self._node.resolve_topic_name(_TOPIC))
+            <= len(self._heard)
         )
         return self._joined
 
@@ -141,8 +144,9 @@ class SharedScene:
 
     def _publish(self) -> None:
         self._timer.cancel()
-        entries = {key: entry[:2] for key, entry in self._entries.items()}
-        self._publisher.publish(String(data=json.dumps([self._name, entries])))
+        if self._publisher:
+            entries = {key: entry[:2] for key, entry in self._entries.items()}
+            self._publisher.publish(String(data=json.dumps([self._name, entries])))
 
 
 def _flat(arm: Arm, scene: Mapping[str, Any]) -> dict[str, Any]:

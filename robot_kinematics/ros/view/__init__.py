@@ -1,0 +1,1 @@
+"""The browser view beside running nodes."""
