@@ -105,6 +105,14 @@ def test_tensors_that_numpy_cannot_read(error):
     assert len(rk.solve_ik_all(UR, T)) == 8
 
 
+def test_the_twist_controller_takes_a_policys_tensors():
+    controller, goal = rk.TwistController(UR), Tensor(rk.forward_kinematics(UR, Q + 0.02))
+    q = controller.step(Tensor(Q), Tensor(np.zeros(6))).q
+    for _ in range(150):
+        q = controller.step_to_pose(q, goal).q
+    assert_allclose(rk.forward_kinematics(UR, q), nearest_rigid(goal.values), atol=1e-5)
+
+
 @pytest.mark.parametrize("side", [1, -1])
 @pytest.mark.parametrize("make", ["line", "states", "plan"])
 def test_a_path_starts_where_a_joint_reads_just_past_its_limit(make, side):

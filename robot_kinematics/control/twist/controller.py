@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from ..._kernels.twist.state import BLIND, JOG, JOINT_TARGET, NO_COMMAND, POSE, STATUSES, TWIST
 from ..._kernels.twist.step import step
-from ...arrays import FLOAT, Array, checked, frozen, not_negative, positive
+from ...arrays import FLOAT, NOT_FLOATS, Array, checked, frozen, not_negative, positive
 from ...errors import KinematicsError
 from ...kinematics import forward_kinematics
 from ...model import Arm
@@ -219,7 +219,7 @@ class TwistController:
     def _run(
         self, kind: int, q: Any, command: Any, rates: Array = NO_RATES, given: Any = None
     ) -> TwistStep:
-        """`given` is a pose as the caller gave it, to explain a refusal by."""
+        """`given` is a pose as the caller gave it, to mend or explain a refusal by."""
         law, following, near, contacts = self._law, self._following, self._contacts, NO_CONTACTS
         if near is not None:
             start = None if following.started else checked("q_measured", q, (self.arm.dof,))
@@ -228,7 +228,8 @@ class TwistController:
         if code < 0:  # They may only need converting.
             code = step.call(law, following, kind, _floats(q), _floats(command), rates, contacts)
         if code < 0:
-            self._refuse(kind, q, given if kind == POSE else command)
+            q, command = self._checked(kind, q, command, given)
+            code = step.call(law, following, kind, q, command, rates, contacts)
         if outcome := self._statuses.get(code):
             if near is not None and outcome[0] is TwistStatus.MOVED:
                 near.forget()
@@ -237,22 +238,21 @@ class TwistController:
         bodies = " and ".join(near.names[code // STATUSES])
         return TwistStep(self._q.copy(), self._qd.copy(), TwistStatus.COLLISION, bodies)
 
-    def _refuse(self, kind: int, q_measured: ArrayLike, command: ArrayLike) -> None:
-        """Raises the error that names what the kernel refused."""
+    def _checked(self, kind: int, q: Any, command: Any, given: Any) -> tuple[Array, Array]:
+        """What the kernel refused, in a form that it takes; or else the error that names it."""
         dof = (self.arm.dof,)
-        checked("q_measured", q_measured, dof)
+        q = checked("q_measured", q, dof)
         if kind == POSE:
-            check_transform("T_base_tip", command)
-            raise KinematicsError("T_base_tip must be a rigid transform")
+            several = given is None and command is not None  # which are checked already
+            return q, command if several else check_transform("T_base_tip", given).ravel()
         name = {TWIST: "twist", JOG: "qd", JOINT_TARGET: "q_target"}[kind]
-        checked(name, command, (6 * self._law.tool_count,) if kind == TWIST else dof)
-        raise KinematicsError(f"q_measured and {name} must be vectors")
+        return q, checked(name, command, (6 * self._law.tool_count,) if kind == TWIST else dof)
 
 
 def _floats(given: Any) -> Array:
     try:
         return ascontiguousarray(given, FLOAT)
-    except (TypeError, ValueError, OverflowError):
+    except NOT_FLOATS:
         return NO_RATES
 
 
