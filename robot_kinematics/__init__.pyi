@@ -7,6 +7,7 @@ from .calibration.proposals import propose_calibration as propose_calibration
 from .collision import load_collision_model as load_collision_model
 from .control.admittance import AdmittanceController as AdmittanceController
 from .control.force.guard import GuardedMove as GuardedMove
+from .control.force.limit import ForceLimit as ForceLimit
 from .control.force.sensor import ForceSensor as ForceSensor
 from .control.force.status import ForceStatus as ForceStatus
 from .control.torque.controller import TorqueController as TorqueController

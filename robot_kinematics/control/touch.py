@@ -8,14 +8,18 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from ..arrays import Array
 from ..errors import KinematicsError
 from ..frames import shift_twist
 from ..kinematics import forward_kinematics, frame_twist
 from .admittance import AdmittanceController
 from .force.guard import Guard
+from .force.health import LEVER, QUIET
+from .force.limit import ForceLimit
 from .force.sensor import ForceSensor
-from .force.status import ForceStatus
+from .force.status import ForceStatus, stopped
 from .force.wrenches import at_point, norm
 from .gate.gate import Gate, Phase
 from .gate.refusals import Refusal
@@ -24,6 +28,7 @@ from .twist.status import TwistStep
 from .twist.teleoperation import Command
 
 _PATIENCE = 1.0  # s that admittance waits for a gate that does not open
+_UNFELT = np.full(2, math.inf)
 
 
 class Touch:
@@ -33,7 +38,11 @@ class Touch:
         self.sensor, self._on_stop = sensor, on_stop
         self.admittance: AdmittanceController | None = None
         self.guard: Guard | None = None  #: it ends the next contact's move, and is then taken off
+        self.max_force = self.max_torque = 0.0
+        self._limit: ForceLimit | None = None
+        self._limited: tuple[Any, ...] = ()  # what that was made for
         self._found: ForceStatus | None = None  # by the last step
+        self._least = _UNFELT  # the least force and moment of a planned move
         self._said: ForceStatus | None = None
         self._miswired = self._overdue = False
         self._shut = math.inf  # since when the gate has been
@@ -41,6 +50,10 @@ class Touch:
     @property
     def wants(self) -> bool:
         return self.admittance is not None
+
+    def limit(self, max_force: float, max_torque: float) -> None:
+        """0 is no limit."""
+        self.max_force, self.max_torque = max_force, max_torque
 
     def require_sensor(self, now: float) -> None:
         if fault := self._sensor_fault(now):
@@ -63,13 +76,15 @@ class Touch:
             )
         self.admittance, self._shut = admittance, math.inf
 
-    def refusal(self, now: float, gate: Gate) -> Refusal | None:
-        """Call once in each cycle, before the gate."""
+    def refusal(self, now: float, gate: Gate, on_path: bool) -> Refusal | None:
+        """Call in each cycle, before the gate. `on_path`: a planned move runs, not the law."""
         self._shut = min(self._shut, now) if gate.refusal else math.inf
         if gate.fault or now - self._shut > _PATIENCE:
             self.admittance = None
         status, self._found = self._found, None
-        if not (status or self.admittance or self.guard):
+        self._least = self._least if on_path else _UNFELT
+        limited = bool(self.max_force or self.max_torque)
+        if not (status or limited or self.admittance or self.guard):
             self._said = None
             return None
         # A stall of our own looks like a silent sensor too, but not in two cycles running.
@@ -77,24 +92,32 @@ class Touch:
         self._overdue = fault is ForceStatus.NO_READING
         moving, q = gate.phase is Phase.MOVING, gate.watch.readings.q
         status = status or (None if self._overdue and moving and not overdue else fault)
-        if self.guard and not status:
+        if not status and (self.guard or on_path):
             wrench, T = at_point(self.sensor.arm, q, self.sensor.contact, self.sensor.frame)
-            if not moving:
-                self.guard.restart()
-            if status := self.guard.observe(wrench[:3], T[:3, 3]):
-                self.guard = None
+            status = self._touched(wrench[:3], T[:3, 3], moving) or self._pressed(wrench, on_path)
         news, self._said = status is not self._said, status
-        return self._stop(status, q, news) if status else None
+        return self._stop(status, q, limited and status is fault, news) if status else None
 
     def end(self) -> None:
         self.admittance = None
 
     def start(self) -> None:
+        self._limited = ()
         if self.admittance:
             self.admittance.reset()
 
     def step(self, command: Command | None, controller: TwistController, q: Array) -> TwistStep:
         """`q` is the last command's, which the law builds on."""
+        wanted = controller, self.max_force, self.max_torque, self.sensor
+        if wanted != self._limited:
+            self._limited, self._limit = wanted, None
+            controller.limit_motion()
+            if self.max_force or self.max_torque:
+                force, torque = self.max_force or None, self.max_torque or None
+                self._limit = ForceLimit(controller, force, self.sensor.frame, torque)
+        if self._limit and (fault := self._limit.update(q, self.sensor.contact)):
+            self._found = fault
+            return stopped(controller.brake(), fault)
         if not self.admittance:
             assert command
             return command.apply(controller, q)
@@ -106,15 +129,32 @@ class Touch:
         self._found = self.admittance.fault
         return step
 
+    def _touched(self, force: Array, position: Array, moving: bool) -> ForceStatus | None:
+        if self.guard and not moving:
+            self.guard.restart()
+        if status := self.guard.observe(force, position) if self.guard else None:
+            self.guard = None
+        return status
+
+    def _pressed(self, wrench: Array, on_path: bool) -> ForceStatus | None:
+        """A planned move cannot slide, so it ends. One that starts past a limit may still leave."""
+        loads = np.array([norm(wrench[:3]), norm(wrench[3:])])
+        self._least = np.minimum(self._least, loads)
+        limits = [self.max_force or math.inf, self.max_torque or math.inf]
+        past = loads > np.maximum(limits, self._least + (0.5 * QUIET, 0.5 * QUIET * LEVER))
+        return ForceStatus.FORCE_LIMIT if on_path and past.any() else None
+
     def _sensor_fault(self, now: float) -> ForceStatus | None:
         return self.sensor.fault(now) or (ForceStatus.WRONG_SIGN if self._miswired else None)
 
-    def _stop(self, status: ForceStatus, q: Array, news: bool) -> Refusal:
+    def _stop(self, status: ForceStatus, q: Array, blocks: bool, news: bool) -> Refusal:
         self.admittance, T = None, forward_kinematics(self.sensor.arm, q)
         self._miswired = self._miswired or status is ForceStatus.WRONG_SIGN
         message = status.value
         if status is ForceStatus.CONTACT:
             message += " at {:.4f} {:.4f} {:.4f}".format(*T[:3, 3])
+        elif blocks:
+            message += ". To move without the sensor, set max_force and max_torque to 0"
         refusal = Refusal(status.name, "", message)
         if news:
             self._on_stop(refusal, T)

@@ -68,12 +68,23 @@ def test_it_finds_a_table_and_wipes_it_by_twists_in_the_tools_axes():
     cell.run(1.0, along([0, 0, 0.02, 0, 0, 0], UR.tip))
     assert cell.stops == ["CONTACT"] and cell.world.forces[:, 2].max() < 20
     cell.run(0.5)
+    cell.touch.limit(30.0, 0.0)
     cell.admit(force=(0, 0, 10))
     cell.run(0.5)
     cell.run(2.0, along([0.03, 0, 0, 0, 0, 0], UR.tip))
     assert cell.stops == ["CONTACT"]
     assert np.sqrt(np.mean((cell.world.forces[:, 2] - 10) ** 2)) < 1.0
     assert np.linalg.norm(cell.world.tip - TIP) == pytest.approx(0.06, abs=3e-3)
+
+
+@pytest.mark.parametrize("max_force", [0.0, 30.0])
+def test_a_hand_may_set_the_tool_on_a_table(max_force):
+    cell = Cell(table(gap=0.02))
+    cell.touch.limit(max_force, 0.0)
+    cell.admit()
+    cell.world.push = np.array([0, 0, -10.0])
+    cell.run(2.0)
+    assert not cell.stops and cell.world.forces[-1, 2] == pytest.approx(10, abs=2.5)
 
 
 @pytest.mark.parametrize("latches", [True, False])

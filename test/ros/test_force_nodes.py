@@ -13,7 +13,7 @@ from support.jogging import UR_READY
 from support.twist_rig import ARM, START, Rig
 
 import robot_kinematics as rk
-from robot_kinematics.ros.core.messages import read_wrench, write_wrench
+from robot_kinematics.ros.core.messages import read_wrench, write_pose, write_wrench
 from robot_kinematics.ros.core.qos import LATCHED
 from robot_kinematics.ros.gravity_compensator import GravityCompensator
 from robot_kinematics.ros.simulated_arm import SimulatedArm
@@ -137,8 +137,31 @@ def test_a_guarded_move_says_where_then_a_force_is_held_while_it_slides(graph):
     assert rig.arm.contact.force[2] == pytest.approx(10, abs=1.5)
 
 
+def test_a_force_limit_stops_a_pose_and_the_reverse_frees_it(graph):
+    rig = Touching(graph, max_force=15.0, max_linear_speed=0.02)
+    target = PoseStamped()
+    write_pose(rk.transform([0, 0, -0.1]) @ START, target.pose)
+    rig.hold("target_pose", target)
+    rig.feels(15)
+    rig.wait_for("FORCE_LIMIT")
+    rig.watch()
+    assert np.linalg.norm(rig.arm.contact.force) < 16.5
+    rig.push(-np.array(DOWN))
+    rig.feels(0)
+
+
+def test_a_limit_is_never_silently_without_its_sensor(graph):
+    rig = Touching(graph, tare=False)
+    rig.watch()
+    assert graph.set_parameters("twist_controller", max_force=15.0).successful
+    rig.push(DOWN)
+    assert "max_force" in rig.wait_for("NOT_TARED").message
+    assert not rig.sent
+
+
 def test_without_a_sensor_nothing_that_needs_one_is_accepted(graph):
     Rig(graph)
+    assert "wrench_topic" in graph.set_parameters("twist_controller", max_force=10.0).reason
     response = graph.call(SetBool, "twist_controller/admittance", SetBool.Request(data=True))
     assert not response.success and "wrench_topic" in response.message
 

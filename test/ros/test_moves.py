@@ -171,6 +171,12 @@ def test_a_guarded_move_ends_at_the_surface_and_can_leave_it(graph):
     assert (result.status, result.success) == ("contact", True)
     assert -0.04 < result.pose.pose.position.z - START[2, 3] < -0.024  # 5 N are 5 mm deep
     assert rig.move(poses=[pose(START)], **line).status == "no_contact"
+    assert graph.set_parameters("twist_controller", max_force=8.0).successful
+    line["contact_force"] = 0.0
+    result = rig.move(poses=[pose(rk.transform((0, 0, -0.1)) @ START)], **line)
+    assert (result.status, result.success) == ("force_limit", False)
+    assert -0.04 < result.pose.pose.position.z - START[2, 3] < -0.027
+    assert rig.move(poses=[pose(START)], **line).status == "arrived"
 
 
 def test_bad_goals_are_refused_and_move_nothing(graph):

@@ -24,7 +24,7 @@ from ..linalg.vectors import (
 from ..rigid.jacobians import point_jacobian
 from ..rigid.poses import body_poses
 from .limits import braking_horizon, hardest_joint, room_of
-from .state import COLLISION, JOINT_LIMIT, OK, SINGULARITY, STATUSES, Law, Plan
+from .state import COLLISION, FORCE_LIMIT, JOINT_LIMIT, OK, SINGULARITY, STATUSES, Law, Plan
 
 #: Closing on a boundary while sliding along it takes twice the deceleration of a straight stop.
 APPROACH = 0.5
@@ -138,6 +138,23 @@ def add_contacts(law: Law, poses: Pointer[Transform], contacts: Table[Contact], 
                 gradient[j] += rate * plan.joints[j].unit / model.length
                 sag += rate * (plan.ahead[j] - plan.q[j])
         rows.sags[rows.size - 1] = max(sag, 0.0) / model.length
+
+
+@kernel
+def add_speed_bounds(law: Law, poses: Pointer[Transform], rows: Rows) -> None:
+    """One row for each bound of the force limit. They come first, and hold speeds as distances.
+
+    A sensor is too late for a distance that the law would close within one horizon.
+    """
+    model, tool, n = law.model, law.tools[0], law.plan.dof
+    J = stack(0.0, 6 * n)
+    point_jacobian(model, poses, model.frames[tool.tip].body, tool.pose[3], J)
+    for k in range(law.bound_count):
+        gradient = add_row(rows, law.bound_speeds[k] / model.length, math.inf, FORCE_LIMIT, 0)
+        for j in range(n):
+            for i in range(6):
+                gradient[j] -= law.bound_directions[6 * k + i] * J[i * n + j]
+            gradient[j] *= law.plan.joints[j].unit / model.length
 
 
 @kernel

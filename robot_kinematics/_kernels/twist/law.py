@@ -19,6 +19,7 @@ from .posture import spare_velocity
 from .speeds import chatter_slowing, pace_of, speed_excess
 from .state import (
     ACCELERATION_LIMIT,
+    FORCE_LIMIT,
     FREE,
     OK,
     SINGULARITY,
@@ -60,11 +61,12 @@ class Solution(Record):
 
 
 @kernel
-def _keep_within(law: Law, rows: Rows, d: Reals) -> int:
+def _keep_within(law: Law, rows: Rows, d: Reals, horizon: float) -> int:
     """Replace the unconstrained d by the constrained one. Returns a boundary's status."""
     n, free, bounds = rows.dof, stack(0.0, rows.dof), stack(0.0, rows.size)
     copy(free, d, n)
     assign(bounds, rows.distances, -APPROACH, rows.size)
+    assign(bounds, rows.distances, -horizon, law.bound_count)
     row = project(law.task.factor, n, rows.gradients, bounds, rows.size, d)
     if row == INFEASIBLE:  # The arm cannot be led out of them all, but it can go no further in.
         for k in range(rows.size):
@@ -94,7 +96,7 @@ def solve(law: Law, rows: Rows, shortest: float, found: Solution) -> None:
         least_squares(task, wanted, d)
         assign(d, d, share, n)
         add_to(d, spare, horizon, n)
-        found.boundary = _keep_within(law, rows, d)
+        found.boundary = _keep_within(law, rows, d, horizon)
 
         # d takes at least `braking` seconds by the acceleration limits, and `slowed` by the others.
         bend_of(law, d, bend)
@@ -110,7 +112,7 @@ def solve(law: Law, rows: Rows, shortest: float, found: Solution) -> None:
         if abs(law.horizon - horizon) < 1e-3 * horizon and abs(share - found.share) < 1e-3:
             break
         horizon = law.horizon
-    found.gain *= chatter_slowing(plan, found.boundary != OK or is_singular(law))
+    found.gain *= chatter_slowing(plan, found.boundary not in (OK, FORCE_LIMIT) or is_singular(law))
     assign(found.x, d, found.gain, n)
     # Over a period the tool moves by J x dt + (dJ/dt) x dt^2 / 2; cancel the second term.
     add_to(found.x, bend, -0.5 * found.gain**2 * plan.period, n)

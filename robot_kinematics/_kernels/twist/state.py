@@ -16,7 +16,7 @@ NO_COMMAND, TWIST, POSE, JOG, JOINT_TARGET, BLIND, CARRIED = range(7)
 
 #: A step returns status + STATUSES * cause, where the cause is a joint, an axis or a contact.
 OK, IDLE, TOOL_SPEED_LIMIT, VELOCITY_LIMIT, ACCELERATION_LIMIT, JOINT_LIMIT = range(6)
-SINGULARITY, UNREACHABLE, COLLISION, NOT_FOLLOWING, MOVED = range(6, 11)
+SINGULARITY, UNREACHABLE, COLLISION, NOT_FOLLOWING, MOVED, FORCE_LIMIT = range(6, 12)
 STATUSES = 16
 BAD_INPUT = -1
 
@@ -170,3 +170,6 @@ class Law(Record):
     retreat: int  # the waypoint that it is returning to, or -1
     was_active: bool  # whether the last command was more than a zero twist
     stall: Stall
+    bound_count: int  # of the first tool's twist V, in m/s and rad/s: direction . V <= speed
+    bound_directions: Annotated[Pointer[float], 24]
+    bound_speeds: Annotated[Pointer[float], 4]

@@ -5,12 +5,21 @@ from ..jit.primitives import Pointer, Reals, Table, Transform, at, stack
 from ..linalg.arrays import add_to, clear, copy, inner
 from ..linalg.checks import usable
 from ..linalg.vectors import IDENTITY
-from .boundaries import Contact, Rows, add_contacts, add_joint_limits, add_workspace_edges, overrun
+from .boundaries import (
+    Contact,
+    Rows,
+    add_contacts,
+    add_joint_limits,
+    add_speed_bounds,
+    add_workspace_edges,
+    overrun,
+)
 from .law import Solution, drop_lost_motion, lost_direction, solve, unreachable_axis
 from .limits import approach, hardest_joint
 from .posture import joint_gap
 from .state import (
     ACCELERATION_LIMIT,
+    FORCE_LIMIT,
     JOG,
     JOINT_TARGET,
     NO_COMMAND,
@@ -108,13 +117,15 @@ def steer(
 ) -> int:
     """Set x, and return the status. With NO_COMMAND the joints just brake."""
     plan, n = law.plan, law.plan.dof
-    most = 2 * n + 6 * law.tool_count + len(contacts)
+    most = 2 * n + 6 * law.tool_count + len(contacts) + law.bound_count
     rows, found, bend = Rows(), Solution(), stack(0.0, n)
     rows.dof, rows.gradients, rows.statuses = n, stack(0.0, most * n), stack(0, most)
     rows.distances, rows.reserves, rows.sags = stack(0.0, most), stack(0.0, most), stack(0.0, most)
     found.d, found.x = stack(0.0, n), x
     poses = stack(IDENTITY, law.model.body_count)
     place_tools(law, plan.q, poses, kind == TWIST)
+    if law.bound_count:
+        add_speed_bounds(law, poses, rows)
     add_joint_limits(plan, rows)
     if len(contacts):
         add_contacts(law, poses, contacts, rows)
@@ -127,7 +138,7 @@ def steer(
             status = _steer_joints(law, rows, RETURN, goal, rates, found)
         else:
             status = _first(_steer_tools(law, rows, kind, found), capped)
-            note_progress(law, status, found.boundary != OK, x)
+            note_progress(law, status, found.boundary not in (OK, FORCE_LIMIT), x)
     else:
         forget_targets(law)
         law.task.rank = 0

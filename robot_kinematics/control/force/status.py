@@ -11,6 +11,7 @@ class ForceStatus(enum.Enum):
 
     CONTACT = "the tool has touched something"
     NO_CONTACT = "the tool has touched nothing within its distance"
+    FORCE_LIMIT = "the move has reached max_force or max_torque"
     NO_READING = "no usable wrench has come in time; check the sensor and its driver"
     NOT_FINITE = "the force sensor reads NaN or infinity"
     FROZEN = "the force sensor repeats one reading to the last digit; check its driver"

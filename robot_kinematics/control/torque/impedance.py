@@ -53,6 +53,7 @@ class Impedance:
         self.softened = False  #: whether the loop is too slow for the stiffness, in some direction
         self.astray = False  #: whether the spring is stretched too far, or the arm stays too fast
         self._rushed = 0.0
+        self._began = servo.q
         self._tuned = np.zeros(6)  # the stiffness in force, which follows the setting smoothly
         self.set()
 
@@ -70,10 +71,11 @@ class Impedance:
         arm, K = self._law.arm, per_axis("stiffness", stiffness)
         arm.axes_record(frame)
         ratio = positive("damping_ratio", damping_ratio)
-        if posture is not None:
-            posture = arm.per_joint("posture", posture)
-            checked("posture", list(posture.values()), (len(posture),))
-        self._stiffness, self._frame, self._ratio, self._posture = K, frame, ratio, posture
+        named = {} if posture is None else arm.per_joint("posture", posture)
+        checked("posture", list(named.values()), (len(named),))
+        self._stiffness, self._frame, self._ratio, self._posture = K, frame, ratio, named
+        if self._reference and self._step:
+            self._reference.set_posture(named or self._began)
 
     def move_to(self, T_base_tip: ArrayLike) -> None:
         """Move the target straight to this pose, within the limits."""
@@ -112,7 +114,8 @@ class Impedance:
     def start(self) -> None:
         """The spring is slack where the arm is."""
         self._steer, self._tuned, self._rushed = None, self._stiffness, 0.0
-        self._restart(self._servo.q)
+        self._began = self._servo.q
+        self._restart(self._began)
 
     def end(self) -> None:
         self._step = None
@@ -148,6 +151,7 @@ class Impedance:
         assert self._reference
         q, bounds, zone = self._servo.q, self._servo.reference, _ZONE * self._servo.units
         self._reference.reset()
+        self._reference.set_posture(self._posture or self._began)
         self._step, self._ahead = self._reference.step(target, _STILL), 0.0
         self._range = np.minimum(bounds.lower + zone, q), np.maximum(bounds.upper - zone, q)
 

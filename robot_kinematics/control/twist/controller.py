@@ -1,6 +1,6 @@
 """`TwistController`: from tool twists, poses or joint commands to motion within every limit."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -181,6 +181,17 @@ class TwistController:
         for joint, name, position in zip(self._law.plan.joints[:], names, positions):
             joint.posture, joint.has_posture = position, name in given
         self._law.has_posture = bool(given)
+
+    def limit_motion(self, directions: ArrayLike = (), speeds: Sequence[float] = ()) -> None:
+        """Keep direction . twist <= speed, for up to four. The twist is the tip's, in the base."""
+        count, law = len(speeds), self._law
+        if count > 4:
+            raise KinematicsError(f"there are {count} bounds on the motion; the limit is 4")
+        if count:
+            rows = checked("directions", directions, (count, 6))
+            law.bound_directions[: rows.size] = rows.ravel()
+            law.bound_speeds[:count] = checked("speeds", speeds, (count,))
+        law.bound_count = count
 
     def set_collisions(self, collisions: "CollisionModel | None", margin: float = 0.02) -> None:
         """Keep `margin` metres between the bodies of this model from now on. None checks none."""

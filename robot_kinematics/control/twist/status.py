@@ -23,6 +23,7 @@ class TwistStatus(Enum):
     COLLISION = state.COLLISION
     NOT_FOLLOWING = state.NOT_FOLLOWING
     MOVED = state.MOVED
+    FORCE_LIMIT = state.FORCE_LIMIT
 
 
 _MESSAGES = {
@@ -35,6 +36,7 @@ _MESSAGES = {
     TwistStatus.SINGULARITY: "slowed or stopped in one direction by a singularity, mostly of {}",
     TwistStatus.UNREACHABLE: "the arm has too few joints to do as commanded in the axis {}",
     TwistStatus.COLLISION: "slowed or stopped to keep {} apart",
+    TwistStatus.FORCE_LIMIT: "slowed or stopped by the force limit; slide along, or reverse",
     TwistStatus.NOT_FOLLOWING: "stopped, because {} does not follow its commands",
     TwistStatus.MOVED: "something else moved {}; starting again from the measured joints",
 }

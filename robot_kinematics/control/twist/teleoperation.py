@@ -37,7 +37,7 @@ class Overlay(Protocol):
     def end(self) -> None:
         """It must not want that any more."""
 
-    def refusal(self, now: float, gate: Gate) -> Refusal | None: ...
+    def refusal(self, now: float, gate: Gate, on_path: bool) -> Refusal | None: ...
 
     def start(self) -> None: ...
 
@@ -104,7 +104,7 @@ class Teleoperation:
         """What to send in this period."""
         if not self._lasts(now):
             self._command = None
-        if self.overlay and (refusal := self.overlay.refusal(now, self.gate)):
+        if self.overlay and (refusal := self.overlay.refusal(now, self.gate, bool(self.move))):
             access = (
                 access
                 if access.refusal and access.refusal.at_once

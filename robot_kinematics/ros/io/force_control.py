@@ -45,6 +45,8 @@ _ADMITTANCE = (
 )
 FORCE_PARAMETERS = (
     *SENSOR_PARAMETERS,
+    Parameter("max_force", 0.0, "No motion presses harder, N. 0: no limit.", 0, 1e5, live=True),
+    Parameter("max_torque", 0.0, "The same about the tip, N m.", 0, 1e5, live=True),
     Parameter("contact_force", 5.0, "The rise that ends a guarded move, N.", 0.1, 1e5, live=True),
     *_ADMITTANCE,
 )
@@ -65,6 +67,7 @@ class ForceControl:
         self._session: Teleoperation | None = None
         self._touch: Touch | None = None
         self._topic = SensorTopic(node) if node.settings["wrench_topic"] else None
+        self._check_limits()
         if self._topic:
             self._contacts = node.advertise(PoseStamped, "~/contact")
         node.serve(Trigger, "~/tare", self._tare)
@@ -80,10 +83,12 @@ class ForceControl:
             guard = self._touch.guard if self._touch else None
             session.overlay = self._touch = Touch(self._topic.load(), self._on_stop)
             self._touch.guard = guard
+            self._touch.limit(self._node.settings["max_force"], self._node.settings["max_torque"])
             self._admittance()  # It compiles, and checks the settings.
 
     def on_settings(self, changes: dict[str, Any]) -> None:
-        touch = self._touch
+        self._check_limits()
+        touch, settings = self._touch, self._node.settings
         if not (touch and self._topic):
             return
         admittance = self._admittance() if any(p.name in changes for p in _ADMITTANCE) else None
@@ -91,6 +96,12 @@ class ForceControl:
             touch.sensor, touch.admittance = self._topic.load(), None
         if admittance and touch.admittance:
             touch.admittance = admittance
+        touch.limit(settings["max_force"], settings["max_torque"])
+
+    def _check_limits(self) -> None:
+        settings = self._node.settings
+        if (settings["max_force"] or settings["max_torque"]) and not self._topic:
+            raise KinematicsError("max_force and max_torque need a sensor; set wrench_topic")
 
     def _admittance(self) -> AdmittanceController:
         assert self._touch and self._session

@@ -75,6 +75,18 @@ def test_a_twist_moves_the_target_for_as_long_as_it_lasts():
     np.testing.assert_allclose(tips[-1] - tips[0], [0, 0.05, 0], atol=1e-3)
 
 
+def test_the_elbow_leans_to_a_posture_as_the_tip_moves():
+    ends = []
+    for posture in (None, {"panda_joint3": 0.8}):
+        loop = compliant()
+        loop.controller.impedance.set(posture=posture)
+        assert np.abs(loop.run(0.5)[-1] - HOME).max() < 1e-3
+        loop.controller.impedance.jog([0, 0, 0.05, 0, 0, 0], 2.0)
+        ends.append(loop.run(3.5)[-1])
+    assert ends[1][2] > ends[0][2] + 0.1
+    np.testing.assert_allclose(*rk.forward_kinematics(PANDA, ends), atol=2e-3)
+
+
 def test_contact_is_not_taken_for_a_dropped_payload():
     """A table that bears just the payload's weight is what a drop would feel like."""
     loop = Loop(true=PANDA.with_payload(2.0), mode="impedance")
