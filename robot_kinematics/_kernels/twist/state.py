@@ -35,6 +35,9 @@ class Joint(Record):
     since_turn: float  # s since that changed
     has_posture: bool
     posture: float
+    arm: int  # the first that has it
+    rests: bool  # whether it is given no position, while others are
+    sampled: bool  # whether it was given one in the last such cycle
 
 
 class Plan(Record):
@@ -108,6 +111,7 @@ class Tool(Record):
     sample: Transform  # the last commanded pose
     position: Stream
     orientation: Stream
+    joints: Stream  # of positions for the joints whose `arm` is this one
     grip: Transform  # T_first_tip, while the tools are locked together
 
 
@@ -164,7 +168,6 @@ class Law(Record):
     horizon: float  # s; the last cycle's
     time_left: float  # s until the arm must be at rest, once the twist is zero
     joint_sample: Pointer[float]  # the last commanded joint positions
-    joint_stream: Stream
     waypoints: Pointer[float]  # 2 x dof. See waypoints.py.
     stuck: bool  # whether a boundary has all but stopped the arm
     retreat: int  # the waypoint that it is returning to, or -1

@@ -14,9 +14,9 @@ from .boundaries import (
     add_workspace_edges,
     overrun,
 )
+from .joint_targets import follow_joints
 from .law import Solution, drop_lost_motion, lost_direction, solve, unreachable_axis
 from .limits import approach, hardest_joint
-from .posture import joint_gap
 from .state import (
     ACCELERATION_LIMIT,
     FORCE_LIMIT,
@@ -29,7 +29,6 @@ from .state import (
     TWIST,
     Law,
 )
-from .streams import estimate, restart
 from .targets import follow_first, follow_pose, follow_twist
 from .task import bend_of, is_singular, set_joint_cost, set_tool_cost
 from .tools import STILL, load_twist, place_tools
@@ -64,16 +63,8 @@ def _steer_joints(
         compliances[j] = abs(given[j]) / unit if kind == JOG else 1.0
         task.velocity[j] = given[j] / unit if kind == JOG else 0.0
         task.error[j] = (given[j] - plan.q[j]) / unit if kind == RETURN else 0.0
-    if kind == JOINT_TARGET:
-        if law.command != JOINT_TARGET:
-            restart(law.joint_stream)
-        for j in range(n):
-            task.error[j] = joint_gap(plan, j, given[j], law.joint_sample[j])
-            task.velocity[j] = rates[j] / plan.joints[j].unit if law.knows_rates else 0.0
-        estimate(law.joint_stream, plan, task.error, law.knows_rates, task.velocity)
-        for j in range(n):
-            task.error[j] += joint_gap(plan, j, given[j], plan.q[j])
-        copy(law.joint_sample, given, n)
+    for index in range(law.tool_count if kind == JOINT_TARGET else 0):
+        follow_joints(law, index, given, rates, compliances)
     set_joint_cost(task, compliances)
     solve(law, rows, max(plan.period, _CALM if kind == JOINT_TARGET else 0.0), found)
     return _first(found.boundary, found.limit)

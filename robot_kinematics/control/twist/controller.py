@@ -1,6 +1,6 @@
 """`TwistController`: from tool twists, poses or joint commands to motion within every limit."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -94,6 +94,7 @@ class TwistController:
         self.following_tolerance, self.max_lag = following_tolerance, max_lag
         self._q, self._qd = plan.output[:], plan.output_qd[:]
         self._statuses = status_table(arm.joint_names)
+        self._named: set[str] | None = None  # the joints of the last target, unless all
         self._ranks: dict[tuple[int, str | None], list[int]] = {}
         self.set_frames(expressed_in, about)
         self.set_posture(posture)
@@ -124,10 +125,21 @@ class TwistController:
         return self._run(self._unless_locked(JOG), q_measured, qd)
 
     def step_to_joints(
-        self, q_measured: ArrayLike, q_target: ArrayLike, qd: ArrayLike | None = None
+        self, q_measured: ArrayLike, q_target: PerJoint, qd: ArrayLike | None = None
     ) -> TwistStep:
-        """Follow joint positions, as `step_to_pose` follows a pose. `qd` is their velocity."""
+        """Follow joint positions, as `step_to_pose` follows a pose. `qd` is their velocity.
+
+        With a mapping by name, the other joints brake and hold.
+        """
         rates = NO_RATES if qd is None else checked("qd", qd, (self.arm.dof,))
+        names, named = self.arm.joint_names, None
+        if isinstance(q_target, Mapping):
+            given = self.arm.per_joint("q_target", q_target)
+            q_target, named = np.array([given.get(name, 0.0) for name in names]), given.keys()
+        if named != self._named:
+            self._named = None if named is None else set(named)
+            for joint, name in zip(self._law.plan.joints[:], names):
+                joint.rests = named is not None and name not in named
         return self._run(self._unless_locked(JOINT_TARGET), q_measured, q_target, rates)
 
     def brake(self) -> TwistStep:

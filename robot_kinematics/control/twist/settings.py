@@ -37,6 +37,7 @@ def new_plan(arm: Arm, period: float, limits: tuple[Array, Array, Array], margin
             max_velocity=velocity[j] * _INSIDE / unit,
             max_acceleration=acceleration[j] * _INSIDE / unit,
             continuous=bool(arm.continuous[j]),
+            arm=[arm.joint_names[j] in own.joint_names for own in members_of(arm)].index(True),
         )
         for j, unit in enumerate(joint_units(arm))
     ]
@@ -63,7 +64,6 @@ def new_law(arm: Arm, plan: Plan, tiers: list[int]) -> Law:
         task=task,
         tool_count=len(tools),
         tools=tools,
-        joint_stream=_new_stream(n),
         stall=Stall(**_zeros(m, "goal", "twist")),
         joint_sample=np.zeros(n),
         waypoints=np.zeros(2 * n),
@@ -97,6 +97,7 @@ def _new_tool(arm: Arm, member: Arm, tiers: list[int]) -> Tool:
         screws=screws[::-1],
         position=_new_stream(3),
         orientation=_new_stream(3),
+        joints=_new_stream(arm.dof),
     )
 
 
