@@ -23,9 +23,9 @@ from .force.status import ForceStatus, stopped
 from .force.wrenches import at_point, norm
 from .gate.gate import Gate, Phase
 from .gate.refusals import Refusal
+from .twist.commands import Command
 from .twist.controller import TwistController
 from .twist.status import TwistStep
-from .twist.teleoperation import Command
 
 _PATIENCE = 1.0  # s that admittance waits for a gate that does not open
 _UNFELT = np.full(2, math.inf)
@@ -187,5 +187,7 @@ class _Yielding:
     def step_joints(self, q: Array, qd: Array) -> TwistStep:
         return self._admittance.step(q, self._wrench, frame_twist(self.arm, q, qd))
 
-    def step_to_joints(self, q: Array, q_target: Array, qd: Any = None) -> TwistStep:
+    def step_to_joints(self, q: Array, q_target: Any, qd: Any = None) -> TwistStep:
+        if isinstance(q_target, dict):
+            q_target = [q_target.get(name, x) for name, x in zip(self.arm.joint_names, q)]
         return self.step_to_pose(q, forward_kinematics(self.arm, q_target))

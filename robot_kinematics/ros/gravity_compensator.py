@@ -35,6 +35,7 @@ class GravityCompensator(ArmNode):
     """It commands nothing until `effort_topic` is set."""
 
     NAME = "gravity_compensator"
+    remembers = True
     PARAMETERS = (
         Parameter(
             "payload.mass", 0.0, "What the arm carries beyond its model, kg.", 0, 1e5, live=True

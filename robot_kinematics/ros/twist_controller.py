@@ -1,4 +1,4 @@
-"""Jogs an arm by twists, poses or joint velocities, within its limits and clear of obstacles."""
+"""Moves arms by twists, poses or joint commands, within their limits and clear of obstacles."""
 
 import sys
 import time
@@ -6,25 +6,30 @@ from typing import Any
 
 from std_srvs.srv import Trigger
 
+from ..arrays import Array
 from ..compilation import require_compiled
 from ..control.gate.gate import Access, Gate, Phase
 from ..control.gate.readings import Readings
 from ..control.gate.refusals import Refusal
-from ..control.twist.teleoperation import Command, Teleoperation
+from ..control.twist.commands import Command
+from ..control.twist.teleoperation import Teleoperation
 from ..errors import KinematicsError
 from ..model import Arm
 from .core.arm_node import ArmNode
 from .core.base_node import Port
 from .core.collision_checking import CollisionChecking
+from .core.model_source import GROUP_PARAMETERS
 from .core.parameters import Parameter
 from .core.running import LONGEST_STOP, run
 from .io.force_control import FORCE_PARAMETERS, FORCE_PORTS, ForceControl
 from .io.joint_outputs import OUTPUT_PARAMETERS, OUTPUT_PORTS, JointOutputs
 from .io.move_action import MOVE_PORTS, PAUSED, MoveAction
 from .io.plan_requests import PLAN_PARAMETERS
-from .io.twist_inputs import INPUT_PARAMETERS, INPUT_PORTS, TwistInputs
+from .io.twist_arms import ARMS_PORTS, ArmInputs
+from .io.twist_inputs import INPUT_PARAMETERS, INPUT_PORTS
 from .io.twist_settings import LAW_PARAMETERS, controller_from
 from .io.twist_status import STATUS_PORTS, StatusPublisher
+from .io.twist_tracking import TRACKING_PARAMETERS, TRACKING_PORTS, Tracking
 
 _NOT_READY = Refusal("WAITING", "", "not ready", latches=False)
 
@@ -36,7 +41,9 @@ class TwistControllerNode(ArmNode):
     commands = remembers = True
     PARAMETERS = (
         Parameter("state_timeout", 0.2, "Brake if joint states are older, s.", 0.01, 2, live=True),
+        *GROUP_PARAMETERS,
         *INPUT_PARAMETERS,
+        *TRACKING_PARAMETERS,
         *OUTPUT_PARAMETERS,
         *LAW_PARAMETERS,
         *FORCE_PARAMETERS,
@@ -45,6 +52,8 @@ class TwistControllerNode(ArmNode):
     )
     PORTS = (
         *INPUT_PORTS,
+        *ARMS_PORTS,
+        *TRACKING_PORTS,
         *OUTPUT_PORTS,
         *STATUS_PORTS,
         *FORCE_PORTS,
@@ -65,7 +74,8 @@ class TwistControllerNode(ArmNode):
         )
         self._output = JointOutputs(self)
         self._status = StatusPublisher(self, self._output)
-        self._inputs = TwistInputs(self, self._accept)
+        self.inputs = ArmInputs(self, self._accept, lambda: self.session)
+        self._tracking = Tracking(self, [self.inputs.whole, *self.inputs.each])
         self._force = ForceControl(self, lambda: self._paused)
         self.moves = MoveAction(self, lambda: self._paused, self._force.guard)
         self.serve(Trigger, "~/pause", lambda _, response: self._set_paused(True, response))
@@ -88,7 +98,7 @@ class TwistControllerNode(ArmNode):
         self.states.readings = readings = Readings(self.arm, self.settings["state_timeout"])
         self.states.skip_repeats = True
         gate = Gate(self.arm, readings, output.kind == "velocity", output.dry_run)
-        session = Teleoperation(controller, gate, output.begin)
+        session = Teleoperation(controller, gate, self._begin)
         self._force.attach(session)
         self.session = session
         self.get_logger().info(
@@ -104,7 +114,7 @@ class TwistControllerNode(ArmNode):
                 self._use(self.arm, self.urdf)
             return
         self._check_pivot()
-        if changes.get("twist_frame") and not self._inputs.is_modelled(changes["twist_frame"]):
+        if changes.get("twist_frame") and not self.is_modelled(changes["twist_frame"]):
             self.frame_pose(changes["twist_frame"])
         controller = None
         if any(parameter.name in changes for parameter in LAW_PARAMETERS):
@@ -153,9 +163,13 @@ class TwistControllerNode(ArmNode):
         return self.collisions.waiting_for(readings.q) or self._output.problem()
 
     def _check_pivot(self) -> None:
-        if (pivot := self.settings["pivot_frame"]) and not self._inputs.is_modelled(pivot):
+        if (pivot := self.settings["pivot_frame"]) and not self.is_modelled(pivot):
             self.arm.frame_record(pivot)
             raise KinematicsError(f"pivot_frame {pivot} moves with a joint that is off the chain")
+
+    def _begin(self, q: Array) -> None:
+        self.inputs.configure()
+        self._output.begin(q)
 
     def _accept(self, command: Command | None) -> None:
         if self.session and not self._paused:
@@ -185,6 +199,7 @@ class TwistControllerNode(ArmNode):
             self._output.send(step)
         if session.gate.fault:
             self._status.fault = session.gate.fault, now
+        self._tracking.publish(session, now)
 
     def _access(self, session: Teleoperation, now: float) -> Access:
         """A move starts only if nothing is lacking, and goes on while the states are fresh."""
@@ -209,7 +224,7 @@ class TwistControllerNode(ArmNode):
             self._rate, self._timer.timer_period_ns = rate, round(1e9 / rate)
             session.replace(controller_from(self.settings, self.arm, rate))
             self.get_logger().info(f"sending {rate:g} commands a second")
-        self._status.report(session, self._paused, self._inputs.refusal)
+        self._status.report(session, self._paused, self.inputs.refusal)
 
 
 def main() -> int:

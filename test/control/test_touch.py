@@ -10,7 +10,8 @@ from robot_kinematics.control.gate.gate import Access, Gate
 from robot_kinematics.control.gate.readings import Readings
 from robot_kinematics.control.gate.refusals import Refusal
 from robot_kinematics.control.touch import Touch
-from robot_kinematics.control.twist.teleoperation import Command, Teleoperation
+from robot_kinematics.control.twist.commands import Command
+from robot_kinematics.control.twist.teleoperation import Teleoperation
 
 
 class Cell:

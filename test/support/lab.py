@@ -7,7 +7,8 @@ import robot_kinematics as rk
 from robot_kinematics.control.gate.gate import Access, Gate
 from robot_kinematics.control.gate.readings import Readings
 from robot_kinematics.control.gate.refusals import Refusal
-from robot_kinematics.control.twist.teleoperation import Command, Teleoperation
+from robot_kinematics.control.twist.commands import Command
+from robot_kinematics.control.twist.teleoperation import Teleoperation
 from robot_kinematics.simulation.controllers import Controllers
 from robot_kinematics.simulation.plant import Plant
 

@@ -7,7 +7,7 @@ from support.jogging import UR_READY
 from support.lab import UR, Lab
 
 import robot_kinematics as rk
-from robot_kinematics.control.twist.teleoperation import Command
+from robot_kinematics.control.twist.commands import Command
 from robot_kinematics.view import answers, solids
 from robot_kinematics.view.playback import LEAD, Playback
 

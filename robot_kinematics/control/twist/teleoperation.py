@@ -1,30 +1,26 @@
 """Runs a twist controller behind the gate. Times are given, in seconds; there is no clock."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
 from ...arrays import Array
+from ...model.group import members_of
 from ..gate.following import set_tolerance
 from ..gate.gate import Access, Gate, Phase
 from ..gate.law import Setpoint
 from ..gate.move import Move
 from ..gate.refusals import Refusal
+from .commands import Command
 from .controller import TwistController
 from .status import TwistStep
 
 if TYPE_CHECKING:
     from ...collision import CollisionModel
 
-_STILL = np.zeros(6)
+_ANEW = 0.2  # s of silence before a stream that met a fault counts as given anew
 _CHANGING = Refusal("WAITING", "", "braking, to take up new settings", latches=False)
-
-
-class Command(NamedTuple):
-    apply: Callable[[TwistController, Array], TwistStep]  #: one step, given the joints
-    arrival: float
-    timeout: float
 
 
 class Overlay(Protocol):
@@ -58,6 +54,7 @@ class Teleoperation:
     ) -> None:
         self.gate, self._on_start = gate, on_start
         self.last: TwistStep | None = None  #: the latest step of the present move
+        self.sent: Setpoint | None = None  #: the same, also along a `move`
         self.overlay: Overlay | None = None
         self.move: Move | None = None
         self._command: Command | None = None
@@ -111,7 +108,7 @@ class Teleoperation:
                 else access._replace(refusal=refusal)
             )
         if self.gate.phase is not Phase.MOVING:
-            self.last = None
+            self.last = self.sent = None
             if self._next:
                 self._use(self._next)
         if self._next and not access.refusal:
@@ -136,9 +133,9 @@ class Teleoperation:
         if self.move:
             if self.move.q is None:  # The gate was still open.
                 self.move.start(self._q)
-            setpoint = self.move.step(controller, go, late)
-            self._q = setpoint.q
-            return setpoint
+            self.sent = self.move.step(controller, go, late)
+            self._q = self.sent.q
+            return self.sent
         if late:
             controller.note_delay(late)
         if go and self.overlay:
@@ -148,13 +145,13 @@ class Teleoperation:
         elif (self._command or self.gate.fault) and self.last:
             self.last = step = controller.brake()
         else:
-            self.last = step = controller.step(self._q, _STILL)
-        self._q = step.q
-        return Setpoint(step.q, step.qd)
+            self.last = step = controller.step(self._q, self._still)
+        self._q, self.sent = step.q, Setpoint(step.q, step.qd)
+        return self.sent
 
     def _lasts(self, now: float) -> bool:
         command = self._command
-        return command is not None and 0 <= now - command.arrival < command.timeout
+        return command is not None and command.lasts(now, _ANEW if self.gate.fault else 0.0)
 
     def _tend(self, move: Move) -> None:
         if fault := self.gate.fault:
@@ -169,4 +166,5 @@ class Teleoperation:
 
     def _use(self, controller: TwistController) -> None:
         self.controller, self._next = controller, None
+        self._still = np.zeros((len(members_of(controller.arm)), 6)).squeeze()
         set_tolerance(self.gate.watch.following, controller.following_tolerance, controller.max_lag)

@@ -239,6 +239,10 @@ class ArmNode(ModelNode):
         q = np.array([then.pop(name, 0.0) for name in self.arm.joint_names])
         return self.frame_pose(frame, q, then)
 
+    def is_modelled(self, frame: str) -> bool:
+        """Whether the chain's joints alone place `frame`."""
+        return frame in self.arm.frame_records and self.movers(frame).issubset(self.arm.joint_names)
+
     def ros_time(self) -> float:
         """Seconds on the clock of stamps."""
         return self.get_clock().now().nanoseconds * 1e-9

@@ -3,9 +3,10 @@
 import re
 from array import array
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
-from geometry_msgs.msg import Pose, Twist, Wrench
+from geometry_msgs.msg import Pose, Transform, Twist, Wrench
 from std_msgs.msg import Float64MultiArray, MultiArrayDimension
 
 from ...arrays import Array, checked
@@ -24,8 +25,20 @@ def read_pose(pose: Pose) -> Array:
     return from_pose((p.x, p.y, p.z), (r.x, r.y, r.z, r.w))
 
 
+def read_transform(transform: Transform) -> Array:
+    p, r = transform.translation, transform.rotation
+    return from_pose((p.x, p.y, p.z), (r.x, r.y, r.z, r.w))
+
+
 def read_poses(poses: Sequence[Pose]) -> Array:
-    parts = [(pose.position, pose.orientation) for pose in poses]
+    return _matrices([(pose.position, pose.orientation) for pose in poses])
+
+
+def read_transforms(transforms: Sequence[Transform]) -> Array:
+    return _matrices([(each.translation, each.rotation) for each in transforms])
+
+
+def _matrices(parts: list[tuple[Any, Any]]) -> Array:
     rows = np.array([(p.x, p.y, p.z, r.x, r.y, r.z, r.w) for p, r in parts])
     return transform_from_rotation(rotation_from_quaternion(rows[:, 3:]), rows[:, :3])
 

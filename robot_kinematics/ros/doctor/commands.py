@@ -113,7 +113,7 @@ def _check_controller(
         yield Finding("wrong_output", fault, f"set output: {kind}" if kind in _KINDS else choose)
     lacking = [name for name in arm.joint_names if name not in theirs] if arm and theirs else []
     arrange = sorted if kind == "trajectory" else list  # a trajectory names its joints
-    if lacking:
+    if lacking and not any(name.startswith("controllers.") for name in settings):
         yield Finding("controller_joints", f"{node} does not command {names(lacking)}", choose)
     elif ours and theirs and arrange(ours) != arrange(theirs):
         fault = f"command_joints is {names(ours)}, but {node} has {names(theirs)}"

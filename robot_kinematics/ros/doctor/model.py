@@ -11,7 +11,12 @@ from ...loaders.load import built_in_arms
 from ...model import Arm
 from ...plausibility import millimetres
 from ..core.discovery import owner
-from ..core.model_source import MODEL_PARAMETERS, arm_from_parameters, arm_from_text
+from ..core.model_source import (
+    GROUP_PARAMETERS,
+    MODEL_PARAMETERS,
+    arm_from_parameters,
+    arm_from_text,
+)
 from ..core.parameters import Settings
 from ..core.qos import LATCHED
 from .findings import Finding, mismatches, names
@@ -29,6 +34,7 @@ def chain_parameters(seen: Survey) -> dict[str, Any]:
         name: value
         for name, value in seen.settings.items()
         if name.split(".")[0] in ("robot_description", "base", "tip", "frames")
+        or (name.startswith("arms.") and name.endswith((".base", ".tip")))
         or (name == "model" and value in built_in_arms())
     }
 
@@ -84,7 +90,7 @@ def _build(values: dict[str, Any], urdf: str | None) -> Arm | None:
     overrides = [Parameter(name, value=value) for name, value in values.items()]
     holder = Node("_doctor_model", parameter_overrides=overrides, start_parameter_services=False)
     try:
-        settings = Settings(holder, MODEL_PARAMETERS, lambda _: None)
+        settings = Settings(holder, MODEL_PARAMETERS + GROUP_PARAMETERS, lambda _: None)
     finally:
         holder.destroy_node()
     if configured := arm_from_parameters(settings):

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from ...control.torque.controller import TorqueController
-from ...control.twist.teleoperation import Command
+from ...control.twist.commands import Command
 from ...errors import KinematicsError
 from ..core.arm_node import ArmNode
 from ..core.parameters import Parameter

@@ -49,7 +49,7 @@ class _Ended(Exception):
 
 
 class MoveAction:
-    """For a node with a `session` and `collisions`.
+    """For a node with a `session`, `inputs` and `collisions`.
 
     `guard(newtons)` makes the next contact end the motion, and 0 takes that back.
     """
@@ -133,6 +133,8 @@ class MoveAction:
         state, session = RequestState(node, JointState()), node.session
         goal = self.planning.read_goal(request, state)
         yield from self._until(handle, move, lambda: not session.move)
+        if node.inputs.locked:
+            raise KinematicsError("the hands are locked together, which a plan cannot keep to")
         if session.commanded(node.now()):
             raise KinematicsError("the arm is being jogged, or is in admittance; end that first")
         yield from self._until(handle, move, lambda: session.ready_for_move, _PATIENCE)

@@ -1,23 +1,21 @@
 """Turns twist, pose and joint messages into commands for a `Teleoperation`."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import numpy as np
 from geometry_msgs.msg import PoseStamped, Twist, TwistStamped
-from sensor_msgs.msg import JointState
+from sensor_msgs.msg import JointState, MultiDOFJointState
 
-from ...arrays import Array, checked
-from ...control.twist.controller import TwistController
-from ...control.twist.status import TwistStep
-from ...control.twist.teleoperation import Command
-from ...errors import KinematicsError, unknown_name
+from ...control.twist.commands import ByJog, ByTwist, Command, ToJoints, ToPose, fixed
+from ...errors import KinematicsError
 from ..core.arm_node import ArmNode
 from ..core.base_node import Port
-from ..core.history import seconds
-from ..core.messages import read_pose, read_twist
+from ..core.messages import read_pose, read_transform, read_twist
 from ..core.parameters import Parameter
 from .markers import TwistMarkers
+from .twist_channel import Channel, turned
+from .twist_chunks import CHUNK_PORTS, ChunkInputs
+from .twist_clutch import CLUTCH_PARAMETERS, CLUTCH_PORTS, ClutchInputs
 
 try:
     from control_msgs.msg import JointJog
@@ -28,98 +26,97 @@ _NO_FRAMES = ("", "teleop_twist_joy")
 
 INPUT_PARAMETERS = (
     Parameter("command_timeout", 0.2, "How long a twist or jog lasts, s.", 0.01, 5, live=True),
-    Parameter("pose_timeout", 0.5, "How long a target pose is followed, s.", 0.01, 60, live=True),
+    Parameter(
+        "pose_timeout",
+        0.5,
+        "How long a single target is followed, s. A stream ends within three of its intervals.",
+        0.01,
+        60,
+        live=True,
+    ),
     Parameter("twist_frame", "", "The axes of a twist that names none. Empty: base.", live=True),
     Parameter("pivot_frame", "", "The frame that twists turn about. Empty: the tip.", live=True),
+    *CLUTCH_PARAMETERS,
 )
 INPUT_PORTS = (
     Port("in", "~/twist", "geometry_msgs/TwistStamped", "`frame_id` picks the axes."),
     Port("in", "~/cmd_vel", "geometry_msgs/Twist", "In the axes of `twist_frame`."),
-    Port("in", "~/target_pose", "geometry_msgs/PoseStamped", "For the tip. No frame: the base."),
     Port("in", "~/joint_velocities", "sensor_msgs/JointState", "Jogs by `name` and `velocity`."),
     Port("in", "~/joint_jog", "control_msgs/JointJog", "The same, where control_msgs is there."),
+    Port(
+        "in",
+        "~/target_pose",
+        "geometry_msgs/PoseStamped",
+        "For the tip, in its frame as that was at the stamp. No frame: the base.",
+    ),
+    Port(
+        "in",
+        "~/moving_target",
+        "sensor_msgs/MultiDOFJointState",
+        "The same with its velocity: one of `transforms` and one of `twist`.",
+    ),
+    Port("in", "~/target_joints", "sensor_msgs/JointState", "Follows `name` and `position`."),
+    *CHUNK_PORTS,
+    *CLUTCH_PORTS,
     TwistMarkers.PORT,
 )
 
 
-class TwistInputs:
-    """Calls `accept` with each command, and with None for a stop or a message that is refused."""
+class TwistInputs(Channel):
+    """Every command topic of one arm."""
 
-    def __init__(self, node: ArmNode, accept: Callable[[Command | None], None]) -> None:
-        self._node, self._accept = node, accept
-        self._markers = TwistMarkers(node)
-        self.refusal = ("", 0.0)  #: the latest, and its time
-        self._listen(TwistStamped, "~/twist", lambda m: self._twist(m.twist, m.header.frame_id))
-        self._listen(Twist, "~/cmd_vel", lambda m: self._twist(m, ""))
-        self._listen(PoseStamped, "~/target_pose", self._pose)
-        self._listen(JointState, "~/joint_velocities", lambda m: self._jog(m.name, m.velocity))
+    def __init__(
+        self, node: ArmNode, accept: Callable[[Command | None], None], name: str = ""
+    ) -> None:
+        super().__init__(node, accept, name)
+        self._markers = None if name else TwistMarkers(node)
+        self._follow_pose, self._follow_joints = self.stream(), self.stream()
+        self.listen(TwistStamped, "twist", lambda m: self._twist(m.twist, m.header.frame_id))
+        self.listen(Twist, "cmd_vel", lambda m: self._twist(m, ""))
+        self.listen(JointState, "joint_velocities", lambda m: self._jog(m.name, m.velocity))
         if JointJog:
-            self._listen(JointJog, "~/joint_jog", lambda m: self._jog(m.joint_names, m.velocities))
-        else:
+            self.listen(JointJog, "joint_jog", lambda m: self._jog(m.joint_names, m.velocities))
+        elif not name:
             node.get_logger().info("control_msgs is missing, so jog on ~/joint_velocities")
+        self.listen(PoseStamped, "target_pose", self._pose)
+        self.listen(MultiDOFJointState, "moving_target", self._moving_target)
+        self.listen(JointState, "target_joints", self._joint_target)
+        ChunkInputs(self)
+        ClutchInputs(self)
 
-    def is_modelled(self, frame: str) -> bool:
-        """Whether the chain's joints alone place `frame`."""
-        arm = self._node.arm
-        return frame in arm.frame_records and self._node.movers(frame).issubset(arm.joint_names)
-
-    def _listen(self, kind: Any, topic: str, convert: Callable[[Any], Command | None]) -> None:
-        def receive(message: Any) -> None:
-            command = None
-            try:
-                self._node.require_model()
-                command = convert(message)
-            except KinematicsError as error:
-                self.refusal = f"{error!s:.1000}", self._node.now()
-                raise
-            finally:
-                self._accept(command)
-
-        self._node.subscribe(kind, topic, receive)
-
-    def _twist(self, message: Twist, frame: str) -> Command | None:
-        node, twist = self._node, read_twist(message)
+    def _twist(self, message: Twist, frame: str) -> None:
+        node, twist, markers = self.node, read_twist(message), self._markers
         if not twist.any():
-            return None
+            return self.accept(None)
         frame = (node.settings["twist_frame"] if frame in _NO_FRAMES else frame).lstrip("/")
-        axes = None if frame in ("", node.arm.base) else frame
-        if axes and not self.is_modelled(axes):
-            twist, axes = self._in_base_axes(twist, axes), None
-        if self._markers.wanted() and node.states.complete:
-            self._markers.show(node.arm, node.states.q, self._in_base_axes(twist, axes))
-        frames = axes, node.settings["pivot_frame"] or None
+        axes = None if frame in ("", self.arm.base) else frame
+        if axes and not node.is_modelled(axes):
+            twist, axes = turned(self.frame_pose(axes), twist), None
+        if markers and markers.wanted() and node.states.complete:
+            shown = turned(node.frame_pose(axes or self.arm.base), twist)
+            markers.show(node.arm, node.states.q, shown)
+        self._hold(ByTwist(twist, axes, node.settings["pivot_frame"] or None))
 
-        def apply(controller: TwistController, q: Array) -> TwistStep:
-            if controller.frames != frames:
-                controller.set_frames(*frames)
-            return controller.step(q, twist)
+    def _jog(self, names: Sequence[str], velocities: Sequence[float]) -> None:
+        qd = self.joints(names, velocities, "velocities", 0.0)
+        self._hold(ByJog(qd)) if qd.any() else self.accept(None)
 
-        return Command(apply, node.now(), node.settings["command_timeout"])
+    def _hold(self, apply: ByTwist | ByJog) -> None:
+        self.accept(Command(apply, self.node.now(), self.node.settings["command_timeout"]))
 
-    def _in_base_axes(self, twist: Array, frame: str | None) -> Array:
-        if frame is None:
-            return twist
-        return (twist.reshape(2, 3) @ self._node.frame_pose(frame)[:3, :3].T).ravel()
+    def _pose(self, message: PoseStamped) -> None:
+        self._follow_pose(ToPose(fixed(*self.in_base(message.header, read_pose(message.pose)))))
 
-    def _pose(self, message: PoseStamped) -> Command:
-        node, T, stamp = self._node, read_pose(message.pose), seconds(message.header.stamp)
-        if frame := message.header.frame_id.lstrip("/"):
-            T = checked("the pose", node.frame_pose_at(frame, stamp) @ T, (4, 4))
-        return Command(lambda c, q: c.step_to_pose(q, T), node.now(), node.settings["pose_timeout"])
-
-    def _jog(self, names: Sequence[str], velocities: Sequence[float]) -> Command | None:
-        node, known = self._node, self._node.arm.joint_names
-        if len(names) != len(velocities) or len(set(names)) != len(names):
+    def _moving_target(self, message: MultiDOFJointState) -> None:
+        if not len(message.transforms) == len(message.twist) == 1:
             raise KinematicsError(
-                f"a jog has {len(names)} names and {len(velocities)} velocities; "
-                "name each joint once, and give it a velocity"
+                f"a moving target has {len(message.transforms)} transforms and "
+                f"{len(message.twist)} twists; give one of each"
             )
-        qd = np.zeros(len(known))
-        for name, velocity in zip(names, checked("the velocities", velocities, (len(names),))):
-            if name not in known:
-                raise unknown_name("joint", name, known)
-            qd[known.index(name)] = velocity
-        if not qd.any():
-            return None
-        timeout = node.settings["command_timeout"]
-        return Command(lambda c, q: c.step_joints(q, qd), node.now(), timeout)
+        T, twist = read_transform(message.transforms[0]), read_twist(message.twist[0])
+        self._follow_pose(ToPose(fixed(*self.in_base(message.header, T, twist))))
+
+    def _joint_target(self, message: JointState) -> None:
+        """Its velocities are not used: many drivers report zeros, or noise."""
+        q = self.joints(message.name, message.position, "positions", np.nan)
+        self._follow_joints(ToJoints(fixed(q))) if message.name else self.accept(None)

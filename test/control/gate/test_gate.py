@@ -14,7 +14,7 @@ from robot_kinematics.control.gate.law import Setpoint
 from robot_kinematics.control.gate.readings import Readings
 from robot_kinematics.control.gate.refusals import Refusal
 from robot_kinematics.control.gate.watch import Watch
-from robot_kinematics.control.twist.teleoperation import Command
+from robot_kinematics.control.twist.commands import Command
 from robot_kinematics.model.group import ArmGroup
 from robot_kinematics.ready_pose import ready_pose
 

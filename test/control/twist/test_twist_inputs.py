@@ -93,3 +93,16 @@ def test_a_bad_chunk_is_refused_and_changes_nothing(times, values, cause):
     with pytest.raises(rk.KinematicsError, match=cause):
         chunks.add(times, values, 0.5)
     assert chunks.at(2)[0] == 0.5
+
+
+def test_joints_that_a_target_stops_naming_brake_and_do_not_come_back():
+    controller, start = rk.TwistController(rk.load("ur5e")), np.array([0, -1.2, 1.6, -2, -1.5, 0])
+    states, names = [start], controller.arm.joint_names
+    for k in range(200):
+        ahead = start + 0.3
+        target = ahead if k < 30 else {names[5]: ahead[5]}
+        states.append(controller.step_to_joints(states[-1], target).q)
+    assert states[-1][5] == pytest.approx(0.3) and (np.diff(states, axis=0) > -1e-9).all()
+    assert states[-1][:5] == pytest.approx(states[70][:5], abs=1e-12) and states[70][0] < 0.1
+    with pytest.raises(rk.KinematicsError, match="finite"):
+        controller.step_to_joints(states[-1], {names[0]: np.nan})
