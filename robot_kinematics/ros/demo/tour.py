@@ -13,6 +13,7 @@ from sensor_msgs.msg import JointState
 
 from ...arrays import Array
 from ...dynamics import gravity_torques
+from ...ik.result import IKStatus
 from ...kinematics import forward_kinematics
 from ...model import Arm
 from ...orientation import vector_from_rotation
@@ -195,7 +196,7 @@ class Tour:
             finally:
                 process.kill()
             said = process.stdout.read().strip().rpartition("\n")[2].rpartition("Error: ")[2]
-        if said.partition(":")[0].upper() in PlanStatus.__members__:
+        if said.partition(":")[0].upper() in {*PlanStatus.__members__, *IKStatus.__members__}:
             return Finding("grasp", True, f"left out, as the example does not fit this arm: {said}")
         return Finding(
             "grasp", not process.returncode, f"{said}, in {time.monotonic() - began:.0f} s"
