@@ -56,7 +56,7 @@ def run(arguments: Namespace) -> int:
     output.say(f"{arm.name}: {arm.base} -> {arm.tip}, {arm.dof} joints, simulated", "bold")
     parameters: dict[str, Any] = {"model": arguments.urdf, "base": arm.base, "tip": arm.tip}
     parameters["check_collisions"] = _has_usable_geometry(arm)
-    if not arguments.serve:  # Compile only what is used, when it is.
+    if not (arguments.serve or arguments.view):  # Compile only what is used, when it is.
         parameters |= {"warm_up": False, "max_request_time": 600.0}
     output.say("Starting five nodes. The first run builds and compiles, for up to a minute.")
     sys.stdout.flush()
