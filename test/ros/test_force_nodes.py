@@ -138,7 +138,8 @@ def test_a_guarded_move_says_where_then_a_force_is_held_while_it_slides(graph):
 
 
 def test_a_force_limit_stops_a_pose_and_the_reverse_frees_it(graph):
-    rig = Touching(graph, max_force=15.0, max_linear_speed=0.02)
+    rig = Touching(graph, max_linear_speed=0.02)
+    assert graph.set_parameters("twist_controller", max_force=15.0).successful
     target = PoseStamped()
     write_pose(rk.transform([0, 0, -0.1]) @ START, target.pose)
     rig.hold("target_pose", target)
