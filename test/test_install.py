@@ -36,10 +36,12 @@ class Machine:
     def __init__(self, folder):
         self.calls, tools = folder / "calls", folder / "tools"
         (tools / "coverage-7.4.4.dist-info").mkdir(parents=True)
+        (tools / "viser-0.1.dist-info").mkdir()
         for name, text in {
             "rclpy.py": "",
             "numba.py": "raise AttributeError('Tracer')",
             "coverage-7.4.4.dist-info/METADATA": "Name: coverage\nVersion: 7.4.4\n",
+            "viser-0.1.dist-info/METADATA": "Name: viser\nVersion: 0.1\n",
             "pip.py": RECORD + PIP,
             "colcon.py": RECORD + COLCON,
             "rosdep": f"#!{sys.executable}\n{RECORD}",
@@ -125,3 +127,12 @@ def test_a_step_that_fails_is_the_last_and_loses_no_packages(machine, tmp_path, 
     assert [path.name for path in clone.glob(".pip_packages*/*") if path.name == "numba"] == [
         "numba"
     ]
+
+
+def test_the_views_packages_are_fetched_on_request_and_then_kept(machine, tmp_path):
+    clone = clone_into(tmp_path / "ws" / "src" / "robot_kinematics")
+    assert "viser" not in machine.install(clone)[1]["pip"]
+    calls = machine.install(clone, "--view")[1]
+    assert "viser>=" in calls["pip"] and "--view" not in calls["colcon"]
+    (tmp_path / "ws" / ".pip_packages" / "viser").mkdir()
+    assert "pip" not in machine.install(clone)[1]

@@ -26,6 +26,7 @@ try:
 except ImportError as error:
     raise KinematicsError(
         f'the view needs viser ({error}); in the project\'s folder, run: pip install ".[view]"'
+        " or, in a ROS workspace, scripts/install --view"
     ) from error
 
 _BEAT = 0.05  # s between two times that go to the page
