@@ -84,9 +84,9 @@ def test_a_stream_that_stops_brakes_within_three_intervals(graph, driver, rate):
     sent = rig.collect(JointState, "tracking/joint_command")
     rig.until(lambda: sent)
     rig.run(1.0, rate, target_pose=lambda t: pose(shifted(y=0.4 + 0.01 * t)))  # far ahead
-    speed = np.abs(sent[-1].velocity).max()
-    rig.run(3 / rate + 0.01)
-    assert np.abs(sent[-1].velocity).max() < 0.97 * speed
+    rig.run(3 / rate + 0.01)  # and one more sample
+    before, speed = (np.abs(message.velocity).max() for message in sent[-2:])
+    assert speed < before - 0.5 * 4 * 0.01  # by at least half the acceleration limit
     rig.run(speed / 4 + 0.05)
     assert not any(sent[-1].velocity) and 0.2 < rig.tip()[1, 3] - START[1, 3] < 0.35
 
