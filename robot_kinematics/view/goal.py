@@ -29,10 +29,10 @@ class Goal:
         self._q = np.zeros(cell().arm.dof)
         self._branches, self._chosen = np.empty((0, len(self._q))), 0
         self._dragging, self._epoch, self._plans = False, 0, 0
-        self._handle = scene.add_transform_controls(
+        self.handle = scene.add_transform_controls(
             child_of(base), 0.2 * arm.length, depth_test=False, visible=False
         )
-        self._handle.on_update(self._on_drag)
+        self.handle.on_update(self._on_drag)
         self.note = Note(panel.gui)
         self._free = panel.watch(panel.gui.add_checkbox("Position only", arm.dof < 6), self._solve)
         self._next = panel.button("Next branch", self._step)
@@ -45,9 +45,9 @@ class Goal:
         return self._branches[self._chosen] if len(self._branches) else None
 
     def follow(self, q: Array, T_base_tip: Array) -> None:
-        self._q, self._handle.visible = q, True
+        self._q, self.handle.visible = q, True
         if self.pose is None and not self._dragging:
-            place(self._handle, T_base_tip)
+            place(self.handle, T_base_tip)
 
     def aim(self, T_base_tip: Array) -> None:
         self.pose = T_base_tip

@@ -11,6 +11,7 @@ import numpy as np
 from ..arrays import Array
 from ..kinematics import forward_kinematics
 from ..model import Arm
+from ..model.group import members_of
 from ..singularity import SINGULAR_THRESHOLD, singular_values
 from ..statics import force_ellipsoid, velocity_ellipsoid
 
@@ -84,7 +85,10 @@ def frame(arm: Arm, name: str, T: Array) -> list[Line]:
 
 
 def tool_path(arm: Arm, states: Array, colour: str = PURPLE) -> Line:
-    return Line("path", forward_kinematics(arm, states)[:, :3, 3], colour, 0.006 * arm.length)
+    """Of several arms, the first one's, in its own base frame."""
+    own = members_of(arm)[0]
+    points = forward_kinematics(own, states[:, : own.dof])[:, :3, 3]
+    return Line("path", points, colour, 0.006 * arm.length)
 
 
 def ellipsoids(arm: Arm, q: Array) -> list[Ellipsoid]:

@@ -10,6 +10,7 @@ import numpy as np
 from ..arrays import Array
 from ..collision import CollisionModel, load_collision_model
 from ..model import Arm
+from ..model.group import members_of
 from ..spatial import invert
 from . import answers, picture, solids
 from .canvas import Figure, Overlay, child_of
@@ -48,7 +49,8 @@ class Stage:
         self._played = -np.inf
         self._others: Mapping[str, float] = {}
         self.figure, self._ghost = Figure(scene, arm), Figure(scene, arm, visible=False)
-        base = self.figure.frame(arm.base)
+        self.base = members_of(arm)[0].base  #: the frame of the goal and of the overlay
+        base = self.figure.frame(self.base)
         self.overlay = Overlay(scene, base)
         self._set_scenery()
 
@@ -109,7 +111,7 @@ class Stage:
         self._others = {**arm.held, **others}
         with self._server.viser.atomic():
             self.figure.move(self._positions(q))
-            goal.follow(q, invert(self.figure.poses[arm.base]) @ self.figure.poses[arm.tip])
+            goal.follow(q, invert(self.figure.poses[self.base]) @ self.figure.poses[arm.tip])
             ghost, elapsed = goal.state, time.monotonic() - self._played
             if goal.trajectory and elapsed < goal.trajectory.duration:
                 ghost = goal.trajectory.at(elapsed)[0]

@@ -67,6 +67,7 @@ class Commands:
             return self._stop()
         stage.goal.drop_plan()
         message = PoseStamped()
+        message.header.frame_id = stage.base
         write_pose(stage.goal.pose, message.pose)
         self._poses.publish(message)
         self._moving = True
