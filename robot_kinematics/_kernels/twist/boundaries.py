@@ -29,7 +29,8 @@ from .state import COLLISION, FORCE_LIMIT, JOINT_LIMIT, OK, SINGULARITY, STATUSE
 #: Closing on a boundary while sliding along it takes twice the deceleration of a straight stop.
 APPROACH = 0.5
 _STANDOFF = 0.04  # rad that the joints keep from an edge of the workspace
-_SIGHT = 0.5  # rad along v within which an edge counts
+_SIGHT = 0.5  # rad along v within which an edge counts...
+_HEAD_ON = 0.3  # ...and the cosine between v and d sigma / dq above which it does from afar
 _FLAT = 1e-3  # d sigma / dq along v that is only a rounded angle in the model
 
 
@@ -80,20 +81,25 @@ def add_joint_limits(plan: Plan, rows: Rows) -> None:
 
 
 @kernel
-def add_workspace_edges(law: Law, rows: Rows) -> None:
+def add_workspace_edges(law: Law, rows: Rows, slides: bool) -> None:
     """At most one row for each singular value, so that an elbow cannot flip.
 
     At an edge, sigma changes along its own direction v, and the tool is pushed the way it falls. At
     a straight wrist it does not change along v: the tool can go on beyond that, so it is no edge.
+    A tool that `slides` along an edge creeps toward it, so it is led out while the joints move.
     """
     task, n = law.task, law.task.dof
+    travel = slides * sqrt(inner(law.plan.x, law.plan.x, n)) * law.horizon
     for i in range(task.rank):
         slope, u, v = at(task.slopes, i * n), at(task.U, i * task.size), at(task.V, i * n)
         push = inner(u, task.error, task.size) + inner(u, task.velocity, task.size) * law.horizon
         curvature = abs(inner(slope, v, n))
-        if push * inner(slope, v, n) < 0.0 and curvature > abs(task.sigma[i]) / _SIGHT + _FLAT:
-            distance = max(task.sigma[i] - _STANDOFF * curvature, 0.0)
-            gradient = add_row(rows, distance, math.inf, SINGULARITY, largest_at(v, n))
+        least = min(abs(task.sigma[i]) / _SIGHT, _HEAD_ON * sqrt(inner(slope, slope, n))) + _FLAT
+        if push * inner(slope, v, n) < 0.0 and curvature > least:
+            distance = max(task.sigma[i] - _STANDOFF * curvature, -0.5 * travel * curvature)
+            braked = task.sigma[i] > law.threshold or (slides and distance > 0.0)
+            reserve = 0.5 * _STANDOFF * curvature if braked else math.inf
+            gradient = add_row(rows, distance, reserve, SINGULARITY, largest_at(v, n))
             for k in range(task.rank):  # Other lost directions are too ill-defined to rely on.
                 if k == i or task.sigma[k] > law.threshold:
                     add_to(gradient, at(task.V, k * n), inner(slope, at(task.V, k * n), n), n)

@@ -90,7 +90,7 @@ def _set_targets(law: Law, poses: Pointer[Transform], kind: int, given: Reals, r
 @kernel
 def _steer_tools(law: Law, rows: Rows, kind: int, found: Solution) -> int:
     set_tool_cost(law, kind == TWIST)
-    add_workspace_edges(law, rows)
+    add_workspace_edges(law, rows, kind == POSE)
     solve(
         law, rows, max(law.plan.period, _CALM if kind == POSE or is_singular(law) else 0.0), found
     )

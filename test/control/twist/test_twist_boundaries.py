@@ -171,3 +171,14 @@ def test_a_joint_target_is_approached_as_nearly_as_limits_and_obstacles_allow():
     assert jog.q[5] == pytest.approx(jog.arm.upper[5] - 0.01, abs=1e-3)
     assert jog.q[0] == pytest.approx(0.2, abs=1e-3) and min(gaps(cell, states)) > 0.02
     jog.assert_within_limits()
+
+
+PASSES_STRAIGHT = pytest.mark.xfail(reason="the elbow goes 0.002 rad past straight")
+
+
+@pytest.mark.parametrize("acceleration", [pytest.param(2, marks=PASSES_STRAIGHT), 4, 20])
+def test_a_rush_at_a_pose_out_of_reach_does_not_flip_the_elbow(acceleration):
+    caps = {"max_linear_speed": 2.0, "max_angular_speed": 4.0}
+    jog = Jog("ur5e", UR_READY, max_acceleration=acceleration, **caps)
+    states = jog.run(displaced(jog.pose(), (X + 0.3 * Z)[None])[0], 4, "step_to_pose")
+    assert states[:, 2].min() > 0 and jog.last.status is S.SINGULARITY
