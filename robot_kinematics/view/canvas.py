@@ -60,7 +60,7 @@ class Figure:
 
     def show_frames(self, links: Iterable[str]) -> None:
         """Each link's axes and name."""
-        size, nodes = self._arm.length / 12, []
+        size, nodes = self._arm.length / 8, []
         for link in links:
             parent = self.frame(link)
             nodes.append(self._scene.add_frame(child_of(parent), True, size, size / 25))

@@ -21,7 +21,9 @@ class OfflineView:
         self, server: Server, source: Source, scene: Mapping[str, Any], q: Array | None = None
     ) -> None:
         arm, gui = source.arm, server.viser.gui
-        self.stage = stage = Stage(server, source, lambda p: p.button("Go there", self._go))
+        self.stage = stage = Stage(server, source)
+        with stage.goal_folder:
+            stage.panel.button("Go there", self._go)
         lower, upper = joint_ranges(arm)
         self.q = (lower + upper) / 2 if q is None else q
         self.others: dict[str, float] = {}

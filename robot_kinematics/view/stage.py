@@ -36,10 +36,12 @@ class Source(NamedTuple):
 class Stage:
     """It takes over the server's page. One thread calls `show` each `PERIOD`, and all else.
 
-    `controls` adds the buttons that act on the goal.
+    `controls` adds buttons at the top, where no text that grows can push them about.
     """
 
-    def __init__(self, server: Server, source: Source, controls: Callable[[Panel], None]) -> None:
+    def __init__(
+        self, server: Server, source: Source, controls: Callable[[Panel], None] | None = None
+    ) -> None:
         scene, gui, arm = server.viser.scene, server.viser.gui, source.arm
         server.clear()
         self._server, self._source, self.jobs = server, source, Jobs()
@@ -54,13 +56,15 @@ class Stage:
         self.overlay = Overlay(scene, base)
         self._set_scenery()
 
+        if controls:
+            controls(self.panel)
         Note(gui, f"{arm.name}: {arm.base} to {arm.tip}")
         self.status, self._missing, self._unchecked = Note(gui), Note(gui), Note(gui)
-        with gui.add_folder("Goal"):
+        self.goal_folder = gui.add_folder("Goal")
+        with self.goal_folder:
             self.goal = Goal(self.panel, self.jobs, scene, base, lambda: self.cell)
             self.panel.button("Play", self._play)
             self.panel.button("Back to the tool", self.goal.reset)
-        controls(self.panel)
         self._facts = Note(gui)
         with gui.add_folder("Show"):
             self._ellipsoid = gui.add_checkbox("Manipulability", True)

@@ -22,7 +22,7 @@ def test_of_two_arms_the_handle_and_the_goal_are_in_the_first_ones_base():
     left, right = two_ur5e()
     pair, q = ArmGroup([left, right]), np.tile(UR_READY, 2)
     with contextlib.closing(Server(port=0)) as server:
-        stage = Stage(server, Source(pair, "<robot/>"), lambda panel: None)
+        stage = Stage(server, Source(pair, "<robot/>"))
         stage.show(q, {})
         assert stage.base == left.base != pair.base
         assert_allclose(stage.goal.handle.position, rk.forward_kinematics(left, q[:6])[:3, 3])

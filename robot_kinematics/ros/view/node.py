@@ -67,9 +67,7 @@ class ViewNode(ArmNode):
         places, srdf = folders(settings["package_dirs"]), settings["srdf"] or None
         margin = settings["collision_margin"]
         source = Source(self.arm, self.urdf, places, srdf, xacro_args(settings), margin)
-        self.stage = Stage(
-            self._server, source, commands.add_buttons if commands else lambda _: None
-        )
+        self.stage = Stage(self._server, source, commands.add_buttons if commands else None)
         self._notice, self._scene_others, self._drawn_path = self.stage.status, None, None
 
     def on_shutdown(self) -> None:
@@ -90,7 +88,8 @@ class ViewNode(ArmNode):
         self._listen(self._server.watched)
         stale = self.waiting_for() or self.waiting_for_states(_STALE)
         if stale:
-            self._notice.say(f"Waiting for {stale}.\n{self._sentence()}", "stale")
+            more = "" if self._values().get("status") == "WAITING" else self._sentence()
+            self._notice.say(f"Waiting for {stale}\n{more}", "stale")
         else:
             fine = self._answering() and self._status.level == DiagnosticStatus.OK
             self._notice.say(self._sentence(), "" if fine else "problem")
