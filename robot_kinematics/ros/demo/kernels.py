@@ -16,12 +16,20 @@ FOR_JOGGING = (
     "rigid.singularities.singular_values.batch",
     "rigid.jacobians.jacobian.single",
     "rigid.jacobians.jacobian.batch",
+    "rigid.singularities.singular_values.single",
+    "rigid.mass_matrices.mass_matrix.single",
+    "rigid.mass_matrices.forward_dynamics.single",
+    "rigid.newton_euler.gravity_torques.single",
+    "rigid.wrenches.wrench_from_torques.single",
 )
 FOR_LATER = (
     "ik.local.solve_locally",
     "planning.search.find_path",
     "branches.correction.solve_closed",
+    "branches.nearest.nearest_closed",
     "ik.paths.follow",
+    "planning.path_speeds.limit_acceleration",
+    "planning.stopping.stop_times",
 )
 
 
@@ -40,7 +48,7 @@ def main() -> None:
             return
         prepare(name)
         if done <= len(FOR_JOGGING):
-            print(f"  compiled {done} of {len(FOR_JOGGING)} large kernels", flush=True)
+            print(f"  compiled {done} of {len(FOR_JOGGING)} kernels", flush=True)
 
 
 if __name__ == "__main__":
