@@ -98,7 +98,8 @@ def add_workspace_edges(law: Law, rows: Rows, slides: bool) -> None:
         if push * inner(slope, v, n) < 0.0 and curvature > least:
             distance = max(task.sigma[i] - _STANDOFF * curvature, -0.5 * travel * curvature)
             braked = task.sigma[i] > law.threshold or (slides and distance > 0.0)
-            reserve = 0.5 * _STANDOFF * curvature if braked else math.inf
+            # A stop from afar needs the whole standoff for its own error.
+            reserve = max(0.25 * _STANDOFF * curvature - distance, 0.0) if braked else math.inf
             gradient = add_row(rows, distance, reserve, SINGULARITY, largest_at(v, n))
             for k in range(task.rank):  # Other lost directions are too ill-defined to rely on.
                 if k == i or task.sigma[k] > law.threshold:

@@ -173,10 +173,7 @@ def test_a_joint_target_is_approached_as_nearly_as_limits_and_obstacles_allow():
     jog.assert_within_limits()
 
 
-PASSES_STRAIGHT = pytest.mark.xfail(reason="the elbow goes 0.002 rad past straight")
-
-
-@pytest.mark.parametrize("acceleration", [pytest.param(2, marks=PASSES_STRAIGHT), 4, 20])
+@pytest.mark.parametrize("acceleration", [1, 2, 4, 20])
 def test_a_rush_at_a_pose_out_of_reach_does_not_flip_the_elbow(acceleration):
     caps = {"max_linear_speed": 2.0, "max_angular_speed": 4.0}
     jog = Jog("ur5e", UR_READY, max_acceleration=acceleration, **caps)
