@@ -310,3 +310,10 @@ def test_preferences_beat_the_state_that_made_the_target(arm):
 def test_bad_input(arguments, words):
     with pytest.raises(rk.KinematicsError, match=words):
         rk.solve_ik(UR, **{"T_base_tip": HOME, **arguments})
+
+
+@pytest.mark.parametrize("excess", [1e-3, 0.05])
+def test_a_target_just_past_a_limit_blames_the_limit(excess):
+    arm = rk.load("scara")
+    q = np.where([joint.kind == "prismatic" for joint in arm.joints], arm.upper + excess, 0.5)
+    assert rk.solve_ik(arm, rk.forward_kinematics(arm, q)).status is IKStatus.JOINT_LIMITS

@@ -58,6 +58,7 @@ def _search(problem: Problem, q: Reals, error: float, compared: int) -> int:
     if restart(problem, other, error, 0, 2 * usual, 0):
         set_bounds(problem, LIMITS_ONLY)
         unwind(problem, problem.seed, other)
+        copy_within_bounds(problem, other, other)
         possible = restart(problem, other, error_at(problem, other), 0, _MOST_STARTS, 0)
         cause = TOO_FAR if possible else JOINT_LIMITS
     set_bounds(problem, ALL_BOUNDS)
