@@ -9,6 +9,7 @@ import importlib
 import io
 import os
 import re
+import signal
 import sys
 from collections.abc import Sequence
 
@@ -44,6 +45,8 @@ COMMANDS = {
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parse(list(sys.argv[1:] if argv is None else argv))
+    if argv is None:  # A shell starts a background job with this signal ignored.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
     if argv is None and arguments.command in _ONE_STATE:  # The process is ours alone.
         _run_uncompiled()
     if isinstance(sys.stdout, io.TextIOWrapper):  # A name may be beyond the locale's encoding.

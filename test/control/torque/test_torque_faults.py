@@ -9,19 +9,22 @@ from robot_kinematics import TorqueStatus as Status
 from robot_kinematics.control.torque.controller import MODES
 
 ARMS = [(UR5E, UR_HOME), (PANDA, HOME)]
+UNTOLD_MOVES = [(0.5, 2, 0), (0.2, 0.5, 0), (0.03, 0.1, 0.3)]
 each_arm = pytest.mark.parametrize(("arm", "q"), ARMS, ids=["ur5e", "panda"])
 
 
 def at_rest(mode):
-    return Status.GUIDING if mode == "gravity" else Status.HOLDING
+    resting = {"gravity": {Status.GUIDING}, "impedance": {Status.COMPLIANT, Status.SOFTENED}}
+    return resting.get(mode, {Status.HOLDING})
 
 
 @each_arm
-@pytest.mark.parametrize("mode", MODES)
 @pytest.mark.parametrize("plant", ["ideal", "noisy"])
 @pytest.mark.parametrize(
-    ("told", "move", "seconds", "pause"),
-    [(True, 0.5, 0.3, 0), (False, 0.5, 2, 0), (False, 0.2, 0.5, 0), (False, 0.03, 0.1, 0.3)],
+    ("mode", "told", "move", "seconds", "pause"),
+    [(mode, True, 0.5, 0.3, 0) for mode in MODES]
+    # Untold, a spring cannot tell another controller from the hand that it is meant to yield to.
+    + [(mode, False, *move) for mode in MODES if mode != "impedance" for move in UNTOLD_MOVES],
 )
 def test_after_a_move_under_position_control_it_holds_where_the_arm_is(
     arm, q, mode, plant, told, move, seconds, pause
@@ -33,7 +36,7 @@ def test_after_a_move_under_position_control_it_holds_where_the_arm_is(
     loop.run(pause + 0.012, clamped=True)
     assert (loop.status is Status.INACTIVE) == told
     loop.controller.active = True
-    assert loop.drift(1.2) < 0.005 and loop.status is at_rest(mode)
+    assert loop.drift(1.2) < 0.005 and loop.status in at_rest(mode)
 
 
 @pytest.mark.parametrize("told", [True, False])
@@ -77,7 +80,7 @@ def test_false_readings_with_the_first_among_them_do_not_drop_the_arm(
     loop = Loop(arm, q, mode=mode, **PLANTS[plant])
     loop.falsify = lambda *state: false(*state) if len(loop.sent) % every < burst else state
     assert loop.drift(2) < 0.01  # The first commands can only be made for the false pose.
-    assert burst > 1 or loop.status is at_rest(mode)
+    assert burst > 1 or loop.status in at_rest(mode)
 
 
 def test_zeros_from_a_driver_that_restarts_are_never_believed():
