@@ -150,7 +150,12 @@ def test_plan_and_move_then_jog(graph, browser):
         tab.click("Plan")
         tab.says("Planned")
         assert_allclose(cell.q(), UR_READY, atol=1e-9)
-        cell.hold(tab, lambda: tab.press("move"), lambda: "Arrived" in tab.notes())
+
+        def done():  # A press just after the arrival finds no plan left.
+            near = abs(cell.tip() - target[:3, 3]).max() < 0.01
+            return near and any(words in tab.notes() for words in ("Arrived", "There is no plan"))
+
+        cell.hold(tab, lambda: tab.press("move"), done)
         tab.page.mouse.up()
         assert_allclose(cell.tip(), target[:3, 3], atol=0.01)
 

@@ -91,7 +91,10 @@ class DirectExecutor:
                 timer.handle.call_timer()
                 timer.callback()
         for service in _ready(waiting, "service", services):
-            self._requests.setdefault(service, RequestQueue(service)).take()
+            if service not in self._requests:
+                resend = not getattr(node, "commands", False)
+                self._requests[service] = RequestQueue(service, resend)
+            self._requests[service].take()
         for queue in self._requests.values():
             if not queue.delay():
                 queue.answer()
