@@ -19,6 +19,7 @@ from .state import (
     NOT_FOLLOWING,
     OK,
     POSE,
+    SINGULARITY,
     STATUSES,
     TWIST,
     Law,
@@ -121,6 +122,8 @@ def step(
     plan.overrun = 0.0
     if not (active or inner(x, x, n)):
         law.time_left = 0.0
+    elif kind == POSE and status % STATUSES == SINGULARITY:
+        law.time_left = 0.0  # The tool's own line may lead over the edge, so the joints just brake.
     elif status == OK and law.time_left and not active:
         law.time_left += 0.75 * plan.period  # With nothing in the way, the target is soon reached.
     advance(plan, x)

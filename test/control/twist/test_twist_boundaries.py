@@ -164,6 +164,13 @@ def test_every_arm_comes_back_from_any_overreach(name):
         jog.assert_within_limits()
 
 
+@pytest.mark.parametrize("seconds", [1.5, 2, 2.5, 3])
+def test_a_pose_out_of_reach_that_ends_at_the_edge_does_not_flip_the_elbow(seconds):
+    jog = Jog("ur5e", UR_READY)
+    jog.run(rk.transform((2, 0.5, 1)) @ jog.pose(), seconds, "step_to_pose")
+    assert jog.run(np.zeros(6), 1.5)[:, 2].min() > 0 and jog.last.status is S.IDLE
+
+
 def test_a_joint_target_is_approached_as_nearly_as_limits_and_obstacles_allow():
     jog, cell = over_a_table(0.05, None)
     goal = UR_READY + np.array([0.2, 0.3, 0, 0, 0, 7.0])
