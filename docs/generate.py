@@ -2,6 +2,7 @@
 
 import dataclasses
 import enum
+import functools
 import importlib
 import inspect
 import math
@@ -10,11 +11,14 @@ import sys
 from pathlib import Path
 
 import robot_kinematics as rk
+from robot_kinematics.control.torque.impedance import Impedance
+from robot_kinematics.control.twist.status import TwistStep
 
 FOLDER = Path(__file__).parent
 NOTICE = "<!-- Written by docs/generate.py. Change the declarations, not this page. -->"
 NODES = ("pose_publisher", "twist_controller", "ik_server", "gravity_compensator", "simulated_arm")
 INTERNAL = re.compile(r"_.*|packed|\w+_records?|per_joint|with_link")
+IMPEDANCE = ("set", "move_to", "jog")  # Its other members are for TorqueController.
 PRIVATE = re.compile(r"\._|\.description$")
 TOPICS = {
     "Models": ("loaders", "model", "errors"),
@@ -46,18 +50,25 @@ def allowed(parameter):
     return f"{parameter.low:g} or more" if math.isfinite(parameter.low) else ""
 
 
-def declarations(*kinds):
-    ports = [port for kind in kinds for port in vars(kind).get("PORTS", ())]
-    parameters = [p for kind in kinds for p in vars(kind).get("PARAMETERS", ())]
-    if ports:
-        rows = [(f"`{p.name}`", p.role, p.type, p.description) for p in ports]
-        yield table(("Name", "Role", "Type", "Meaning"), rows)
-    if parameters:
-        rows = [
-            (f"`{p.name}`", f"`{as_yaml(p.default)}`", allowed(p), "yes" * p.live, p.description)
-            for p in parameters
-        ]
-        yield table(("Parameter", "Default", "Range", "Live", "Meaning"), rows)
+def declarations(kind, owners):
+    """A node's tables. `owners` has the rows of earlier nodes, which are named and not repeated."""
+    ports = [(f"`{p.name}`", p.role, p.type, p.description) for p in vars(kind).get("PORTS", ())]
+    parameters = [
+        (f"`{p.name}`", f"`{as_yaml(p.default)}`", allowed(p), "yes" * p.live, p.description)
+        for p in vars(kind).get("PARAMETERS", ())
+    ]
+    name = getattr(kind, "NAME", "")
+    for what, header, rows in (
+        ("Topics and services", ("Name", "Role", "Type", "Meaning"), ports),
+        ("Parameters", ("Parameter", "Default", "Range", "Live", "Meaning"), parameters),
+    ):
+        by_owner = {}
+        for row in rows:
+            by_owner.setdefault(owners.setdefault(row, name), []).append(row)
+        if own := by_owner.pop(name, None):
+            yield table(header, own)
+        for owner, shared in by_owner.items():
+            yield f"{what} as in [{owner}](#{owner}): {', '.join(row[0] for row in shared)}."
 
 
 def nodes_page():
@@ -71,16 +82,17 @@ def nodes_page():
         "runs; a bad value is refused. The service types are in [interfaces/](../interfaces/srv)."
     )
     yield "## Every node"
-    yield from declarations(ModelNode)
+    yield from declarations(ModelNode, {})
     yield "## Every node but simulated_arm"
-    yield from declarations(ArmNode)
+    yield from declarations(ArmNode, {})
+    owners = {}
     for name in (*NODES, "keyboard_jogger"):
         module = importlib.import_module(f"robot_kinematics.ros.{name}")
         yield f"## {name}"
         yield module.__doc__.split("\n\n")[0]
         for kind in vars(module).values():
             if isinstance(kind, type) and issubclass(kind, BaseNode):
-                yield from declarations(kind) if getattr(kind, "NAME", "") == name else ()
+                yield from declarations(kind, owners) if getattr(kind, "NAME", "") == name else ()
 
 
 def signature(name, function):
@@ -91,16 +103,44 @@ def signature(name, function):
 
 
 def fields(kind):
-    """A class's declared public fields, each with the comment beside it."""
-    declared = re.findall(r"^    ([a-z]\w*): .*?(?:  #:? (.*))?$", inspect.getsource(kind), re.M)
+    """A class's declared public fields and its attributes marked `#:`, each with its comment."""
+    source = inspect.getsource(kind)
+    declared = re.findall(r"^    ([a-z]\w*): .*?(?:  #:? (.*))?$", source, re.M)
+    if kind is not Impedance:
+        declared += re.findall(r"^ +self\.([a-z]\w*)[: ].*  #: (.*)$", source, re.M)
     public = [(name, note) for name, note in declared if not INTERNAL.fullmatch(name)]
     return [f"`{name}`" + (f" ({note})" if note else "") for name, note in public]
+
+
+def meaning(member):
+    """A status in the words that the product gives it, or else in those of its comment."""
+    if isinstance(member, rk.TwistStatus):
+        return TwistStep(None, None, member, "`cause`").message
+    if isinstance(member.value, str):
+        return member.value
+    comment = re.search(rf"^    {member.name} = .*#: (.*)", inspect.getsource(type(member)), re.M)
+    return getattr(member, "explanation", comment[1] if comment else "")
+
+
+def members(kind):
+    for key, member in vars(kind).items():
+        if INTERNAL.fullmatch(key) or (kind is Impedance and key not in IMPEDANCE):
+            continue
+        if isinstance(member, (property, functools.cached_property)):
+            title = key
+        elif isinstance(member, classmethod):
+            title = signature(f"rk.{kind.__name__}.{key}", getattr(kind, key))
+        elif inspect.isfunction(member):
+            title = signature(key, member)
+        else:
+            continue
+        yield f"- `{title}` {' '.join((member.__doc__ or '').split())}".rstrip()
 
 
 def entry(name, thing):
     is_class = isinstance(thing, type)
     record = is_class and (issubclass(thing, tuple) or dataclasses.is_dataclass(thing))
-    public = name in rk.__all__ and name != "Arm"
+    public = name in rk.__all__ and name not in ("Arm", "IKResult")
     built = is_class and public and not record and "__init__" in vars(thing)
     yield f"### {name}"
     if built or not is_class:
@@ -110,19 +150,12 @@ def entry(name, thing):
     if not is_class:
         return
     if issubclass(thing, enum.Enum):
-        yield "Members: " + ", ".join(f"`{member.name}`" for member in thing) + "."
-    elif names := fields(thing):
+        yield "\n".join(f"- `{m.name}`: {meaning(m)}".rstrip(": ") for m in thing)
+        return
+    if names := fields(thing):
         yield "Fields: " + ", ".join(names) + "."
-    members = []
-    for key, member in vars(thing).items():
-        if INTERNAL.fullmatch(key) or (
-            not isinstance(member, property) and not inspect.isfunction(member)
-        ):
-            continue
-        title = key if isinstance(member, property) else signature(key, member)
-        members.append(f"- `{title}` {' '.join((member.__doc__ or '').split())}".rstrip())
-    if members:
-        yield "\n".join(members)
+    if lines := "\n".join(members(thing)):
+        yield lines
 
 
 def returned_types(thing):
@@ -141,7 +174,7 @@ def returned_types(thing):
 
 def documented():
     """Every public name, and every type that one of them leads to, by name."""
-    things = {name: getattr(rk, name) for name in rk.__all__}
+    things = {name: getattr(rk, name) for name in rk.__all__} | {"Impedance": Impedance}
     waiting = list(things.values())
     while waiting:
         for kind in returned_types(waiting.pop()):
