@@ -293,7 +293,7 @@ def test_the_manuals_commands_run(run):
     Path("my_arm.urdf").write_text(rk.to_urdf(rk.load("ur5e")))
     Path("lab_arm.yaml").write_text(SAMPLE.read_text())
     docs = Path(__file__).parents[2] / "docs"
-    text = "".join((docs / page).read_text("utf-8") for page in ("command-line.md", "dh.md"))
+    text = "".join((docs / page).read_text("utf-8") for page in ("command-line.md", "models.md"))
     lines = re.findall(r"^robot-kinematics ([^#\n]*)", text, re.MULTILINE)
     assert len(lines) > 15
     for line in lines:

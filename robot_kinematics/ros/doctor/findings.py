@@ -22,7 +22,7 @@ _POLICIES = (
 
 
 class Finding(NamedTuple):
-    code: str  #: a fixed word, for scripts and for docs/doctor.md
+    code: str  #: a fixed word, for scripts and for docs/troubleshooting.md
     fault: str
     fix: str
     blocks: bool = True  #: whether the arm cannot move, or would move wrongly, until it is fixed
