@@ -1,13 +1,14 @@
-"""How soon the browser view shows a Panda's meshes, and what it costs twist_controller."""
+"""How soon the browser view draws a Panda's meshes, and what it costs twist_controller."""
 
+import subprocess
 import time
-from importlib.metadata import distribution
 
 import numpy as np
 import rclpy
 from geometry_msgs.msg import Twist
 from support.browser import Tab, chromium, view_process
 from support.graph import Graph
+from support.mesh_arms import paths, share
 
 from robot_kinematics.ros.environment import isolate
 
@@ -15,27 +16,36 @@ from .nodes import cpu_seconds
 from .timing import print_table
 
 PANDA_TRIANGLES = 130_000
-TURNS, SECONDS = 3, 4.0
+TURNS, SECONDS = 5, 4.0
+DRAWN = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
 
 
 def first_picture(browser):
-    share = distribution("example-robot-data").locate_file("cmeel.prefix/share")
-    urdf = share / "example-robot-data/robots/panda_description/urdf/panda.urdf"
-    start = time.perf_counter()
-    with view_process(urdf, "--package-dir", share, "--port", 0) as view:
-        printed = time.perf_counter()
+    """From the command to its address and to a drawn frame; then the same for another tab."""
+
+    def drawn():
         tab = Tab(browser, view.address, query="")
         tab.wait(lambda: tab.triangles() > PANDA_TRIANGLES, "meshes")
-        shown = time.perf_counter()
+        tab.page.evaluate(DRAWN)
+        now = time.perf_counter()
         tab.page.close()
-    return printed - start, shown - printed
+        return now
+
+    start = time.perf_counter()
+    with view_process(paths("panda")[0], "--package-dir", share(), "--port", 0) as view:
+        printed, first = time.perf_counter(), drawn()
+        again = time.perf_counter()
+        return printed - start, first - start, drawn() - again
 
 
 def controller_load(browser):
-    """% of a core while it jogs: alone, beside a view with no page, and with one."""
-    graph = Graph("/view")
-    graph.spawn("simulated_arm", model="ur5e")
-    controller = graph.spawn("twist_controller", command_topic="simulated_arm/position_commands")
+    """% of a core while it jogs. A browser with no GPU slows its neighbours whatever it shows, so
+    a page that has nothing to do with the controller is measured too.
+    """
+    graph, quiet = Graph("/view"), subprocess.DEVNULL
+    graph.spawn("simulated_arm", "", quiet, model="ur5e")
+    topic = "simulated_arm/position_commands"
+    controller = graph.spawn("twist_controller", "", quiet, command_topic=topic)
     twists, twist = graph.publisher(Twist, "twist_controller/cmd_vel"), Twist()
     twist.linear.z = 0.001
 
@@ -46,27 +56,28 @@ def controller_load(browser):
             time.sleep(0.05)
         return 100 * (cpu_seconds(controller) - used) / (time.perf_counter() - start)
 
-    rows = []
-    load()
-    for _ in range(TURNS):
-        alone = load()
-        with view_process("--port", 0) as view:
+    def beside(*words):
+        with view_process(*words, "--port", 0) as view:
             tab = Tab(browser, view.address, query="?fixedDpr=0.2")
-            tab.says("IDLE")
+            tab.says("least clearance")
             watched = load()
             tab.page.close()
-            rows.append((alone, load(), watched))
-    graph.close()
-    return np.median(rows, axis=0)
+            return watched
+
+    try:
+        load()
+        return np.median([(load(), beside("ur5e"), beside()) for _ in range(TURNS)], axis=0)
+    finally:
+        graph.close()
 
 
 def main():
     isolate()
     rclpy.init()
     with chromium() as browser:
-        times = np.min([first_picture(browser) for _ in range(TURNS)], axis=0)
-        print_table("A Panda, s", ["to the address", "then to the meshes"], [times])
-        header = ["alone", "with the view", "with a page"]
+        times = np.median([first_picture(browser) for _ in range(TURNS)], axis=0)
+        print_table("A Panda, s", ["to the address", "to its picture", "a later tab"], [times])
+        header = ["alone", "beside an unrelated page", "with its page"]
         print_table("twist_controller, % of a core", header, [controller_load(browser)])
 
 

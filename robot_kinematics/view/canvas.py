@@ -78,10 +78,8 @@ class Figure:
         look = _look(solid.colour, solid.opacity)
         name, placed = child_of(parent), {**look, **placement(T)}
         if solid.triangles is not None:
-            corners = solid.triangles.reshape(-1, 3)
-            faces = np.arange(len(corners)).reshape(-1, 3)
             placed |= {"flat_shading": True, "side": "double"}
-            return [scene.add_mesh_simple(name, corners, faces, **placed)]
+            return [scene.add_mesh_simple(name, *_welded(solid.triangles), **placed)]
         if kind == "box":
             return [scene.add_box(name, dimensions=size, **placed)]
         if kind == "sphere":
@@ -131,6 +129,17 @@ class Overlay:
             }
             return scene.add_arrows(name, colors=colour, **sizes, **given)
         return scene.add_line_segments(name, colors=colour, thickness=width, **given)
+
+
+def _welded(triangles: Array) -> tuple[Any, Any]:
+    """Each vertex once, and faces that number them: a sixth as many to send and to draw."""
+    corners = triangles.reshape(-1, 3).astype(np.float32)
+    order = np.argsort(corners @ np.array([1.0, np.e, np.pi]))  # It brings equal ones together.
+    corners, new = corners[order], np.ones(len(order), bool)
+    new[1:] = (corners[1:] != corners[:-1]).any(axis=1)
+    faces = np.empty(len(order), np.uint32)
+    faces[order] = np.cumsum(new) - 1
+    return corners[new], faces.reshape(-1, 3)
 
 
 def _same(first: Any, second: Any) -> bool:

@@ -133,9 +133,13 @@ class _Reader:
         except KinematicsError as error:
             self.found.problems.append(f"link {link!r}: {error}")
             return
+        by_shade: dict[str, list[Array]] = {}
         for triangles, rgb in parts:
             shade = hex_colour(rgb) if rgb and own else colour or _PLAIN
-            self.found.solids.append(Solid(link, shape, shade, opacity, triangles * shape.size))
+            by_shade.setdefault(shade, []).append(triangles)
+        for shade, alike in by_shade.items():
+            triangles = np.concatenate(alike) * shape.size
+            self.found.solids.append(Solid(link, shape, shade, opacity, triangles))
 
 
 def _collision_shapes(

@@ -105,6 +105,10 @@ class Stage:
         )
         self.jobs.start("collisions", build, adopt, failed)
 
+    def set_margin(self, margin: float) -> None:
+        self.cell = self.cell._replace(margin=margin)
+        self.goal.drop_plan()
+
     def show(self, q: Array | None, others: Mapping[str, float]) -> None:
         """With no `q`, the arm stays as it was drawn."""
         self._server.beat()

@@ -1,5 +1,7 @@
 """Mesh files give the geometry that RViz draws."""
 
+import struct
+
 import numpy as np
 import pytest
 from scipy.spatial import ConvexHull
@@ -60,18 +62,27 @@ def stl():
     return "".join(f"solid s\n{''.join(map(facet, FACES + k))}endsolid s\n" for k in (0, 8))
 
 
+def binary_stl():
+    """Some exporters begin its header as a text file's."""
+    faces = (struct.pack("<12x9f2x", *TWO_CUBES[face].ravel()) for face in (*FACES, *FACES + 8))
+    return struct.pack("<80sI", b"solid s", 2 * len(FACES)) + b"".join(faces)
+
+
 MILLIMETRES = '<unit name="mm" meter="0.001"/>'
 FILES = {
     "materials.dae": collada().encode(),
     "unit.DAE": collada(MILLIMETRES, scale=1000).encode(),
     "comment.dae": collada(f"<!-- {MILLIMETRES} -->").encode(),
     "wide.dae": collada(MILLIMETRES, scale=1000).encode("utf-16"),
+    "x_up.dae": collada("<up_axis>X_UP</up_axis>").encode(),
+    "y_up_unit.dae": collada(f"{MILLIMETRES}<up_axis>Y_UP</up_axis>", scale=1000).encode(),
     "y_up.dae": collada("<up_axis>Y_UP</up_axis>").encode(),
     "z_up.dae": collada("<up_axis>Z_UP</up_axis>").encode(),
     "node.dae": collada(node="<scale>0.5 0.5 0.5</scale>", scale=2).encode(),
     "materials.obj": obj().encode(),
     "latin.obj": obj().encode("latin-1"),
     "relative.obj": relative_obj().encode("utf-8-sig"),
+    "binary.STL": binary_stl(),
     "solids.stl": stl().encode(),
 }
 

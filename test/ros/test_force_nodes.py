@@ -65,6 +65,11 @@ def test_it_publishes_the_contact_in_each_frame_and_moves_nothing_unasked(graph)
     side = graph.next(graph.collect(WrenchStamped, "twist_controller/wrench/side"))
     assert side.header.frame_id == "side"
     assert_allclose(read_wrench(side.wrench), [20, 0, 0, 0, 0, -2], atol=0.6)
+    shown = graph.collect(WrenchStamped, "twist_controller/display/wrench")
+    assert_allclose(read_wrench(graph.next(shown).wrench), [0, 20, 0, 0, 0, 0], atol=0.6)
+    shown.clear()
+    rig.watch(100)
+    assert len(shown) < 50
     refused = rig.call("admittance", True)
     assert not refused.success and "would move at once" in refused.message
     assert not rig.sent

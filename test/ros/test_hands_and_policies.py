@@ -1,5 +1,6 @@
 """Streams, leader arms, chunks, the clutch and the posture, through twist_controller's topics."""
 
+import time
 from pathlib import Path
 
 import numpy as np
@@ -264,6 +265,17 @@ def test_the_target_the_command_and_the_error_share_a_stamp(graph):
     assert rk.rotation_from_vector(error[3:]) @ measured[:3, :3] == pytest.approx(target[:3, :3])
     rig.run(0.2, target_joints=joints(NAMES, UR_READY + 0.5))
     assert heard["joint_target"][-1].position == pytest.approx(UR_READY + 0.5)
+
+
+def test_the_target_for_the_eye_is_seldom_sent_and_never_at_rest(graph):
+    rig = ur5e(graph)
+    shown, goal = rig.collect(PoseStamped, "display/target"), shifted(y=0.3)
+    rig.run(0.5)
+    assert not shown
+    began = time.monotonic()
+    rig.until(lambda: len(shown) >= 4, lambda: rig.send("target_pose", pose(goal)))
+    assert time.monotonic() - began > 0.2
+    assert read_pose(shown[-1].pose) == pytest.approx(goal, abs=1e-9)
 
 
 def test_bad_messages_name_their_fault_and_move_nothing(graph):

@@ -108,7 +108,7 @@ def test_it_only_watches_and_an_old_picture_looks_old(graph, browser):
     with view_process("--node", cell.controller, "--port", 0) as view:
         readers = graph.node.count_subscribers
         graph.wait(lambda: readers(f"{cell.controller}/status") == 2)
-        assert not readers(f"{cell.controller}/tracking/target")  # not without a page
+        assert not readers(f"{cell.controller}/display/target")  # not without a page
         tab = cell.open(browser, view.address)
         assert not tab.page.locator("[data-hold]").count()
         assert not graph.node.count_publishers(f"{cell.controller}/target_pose")
@@ -116,7 +116,10 @@ def test_it_only_watches_and_an_old_picture_looks_old(graph, browser):
         bare = tab.triangles()
         assert graph.set_parameters("twist_controller", obstacles=POST).successful
         tab.wait(lambda: tab.triangles() == bare + 12, "post")
-        wrench, pushes = WrenchStamped(), graph.publisher(WrenchStamped, "twist_controller/wrench")
+        wrench, pushes = (
+            WrenchStamped(),
+            graph.publisher(WrenchStamped, "twist_controller/display/wrench"),
+        )
         wrench.wrench.force.z = 30.0
         tab.wait(lambda: pushes.publish(wrench) or tab.triangles() > bare + 12, "arrow")
         tab.wait(lambda: tab.triangles() == bare + 12, "end of the arrow")
@@ -136,7 +139,7 @@ def test_it_only_watches_and_an_old_picture_looks_old(graph, browser):
         graph.spawn("twist_controller", model="panda")
         tab.says("panda: panda_link0")
         tab.page.close()
-        graph.wait(lambda: not readers(f"{cell.controller}/tracking/target"))
+        graph.wait(lambda: not readers(f"{cell.controller}/display/target"))
 
 
 def test_plan_and_move_then_jog(graph, browser):
@@ -150,6 +153,10 @@ def test_plan_and_move_then_jog(graph, browser):
         tab.click("Plan")
         tab.says("Planned")
         assert_allclose(cell.q(), UR_READY, atol=1e-9)
+        assert graph.set_parameters("twist_controller", collision_margin=0.03).successful
+        tab.says("out of date")
+        tab.click("Plan")
+        tab.says("Planned")
 
         def done():  # A press just after the arrival finds no plan left.
             near = abs(cell.tip() - target[:3, 3]).max() < 0.01

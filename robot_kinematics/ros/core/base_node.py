@@ -24,6 +24,7 @@ except ImportError:  # Humble
     )
 
 LOG_PERIOD = 5.0  # s between two lines from one source
+DISPLAY_PERIOD = 0.1  # s between two messages that are only for the eye
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Reads a wrist sensor's topic, and publishes the contact wrench."""
 
+import math
 from typing import Any
 
 from geometry_msgs.msg import WrenchStamped
@@ -10,7 +11,7 @@ from ...errors import KinematicsError
 from ...identification.files import identified_sensor
 from ...spatial import invert
 from ..core.arm_node import SILENCE, ArmNode
-from ..core.base_node import Port
+from ..core.base_node import DISPLAY_PERIOD, Port
 from ..core.messages import read_wrench, topic_words, write_wrench
 from ..core.parameters import Parameter
 
@@ -39,6 +40,7 @@ SENSOR_PORTS = (
     Port("in", "<wrench_topic>", _WRENCH, "In any frame, and about its origin."),
     Port("out", "~/wrench", _WRENCH, "What the world exerts, at the tip and in its axes."),
     Port("out", "~/wrench/<frame>", _WRENCH, "The same at and in each of `sensor_frames`."),
+    Port("out", "~/display/wrench", _WRENCH, "The same as ~/wrench, ten times a second."),
 )
 
 
@@ -51,6 +53,7 @@ class SensorTopic:
         self._outputs = [("", node.advertise(WrenchStamped, "~/wrench"))]
         for frame, word in topic_words(node.settings["sensor_frames"]).items():
             self._outputs.append((frame, node.advertise(WrenchStamped, f"~/wrench/{word}")))
+        self._display, self._shown = node.advertise(WrenchStamped, "~/display/wrench"), -math.inf
         self._message = WrenchStamped()
         node.subscribe(WrenchStamped, node.settings["wrench_topic"], self._on_wrench)
 
@@ -85,6 +88,10 @@ class SensorTopic:
         for name, publisher in self._outputs:
             if publisher.get_subscription_count():
                 self._publish(publisher, sensor, name or node.arm.tip, header.stamp)
+        if not 0 <= node.now() - self._shown < DISPLAY_PERIOD:
+            self._shown = node.now()
+            if self._display.get_subscription_count():
+                self._publish(self._display, sensor, node.arm.tip, header.stamp)
 
     def _publish(self, publisher: Any, sensor: ForceSensor, frame: str, stamp: Any) -> None:
         node, message = self._node, self._message

@@ -14,7 +14,7 @@ from ...control.twist.multi_arm import MultiArmController
 from ...control.twist.teleoperation import Teleoperation
 from ...orientation import vector_from_rotation
 from ..core.arm_node import ArmNode
-from ..core.base_node import Port, private
+from ..core.base_node import DISPLAY_PERIOD, Port, private
 from ..core.messages import doubles, write_pose, write_twist
 from ..core.parameters import Parameter
 from .twist_channel import Channel
@@ -38,6 +38,7 @@ TRACKING_PORTS = (
     Port("out", "~/tracking/joint_target", _JOINTS, "The joints'. Without one, the command."),
     Port("out", "~/tracking/joint_command", _JOINTS, "What was sent. At rest, the joint states."),
     Port("out", "~/<name>/tracking/...", "as above", "The first four, for that one of `arms`."),
+    Port("out", "~/display/target", _POSE, "The target, ten times a second while it moves."),
 )
 
 
@@ -53,9 +54,13 @@ class Tracking:
             for k, key, kind in (*topics, *((0, key, JointState) for key in _STATES))
         ]
         self._read: list[tuple[int, str, Any, Any]] = []
-        node.every(0.1, self._find_readers, wall=True)
+        self._display, self._shown = node.advertise(PoseStamped, "~/display/target"), PoseStamped()
+        self._show = False
+        node.every(DISPLAY_PERIOD, self._find_readers, wall=True)
 
     def publish(self, session: Teleoperation, now: float) -> None:
+        if self._show:
+            self._display_target(session)
         node, interval = self._node, 1 / self._node.settings["tracking_rate"]
         early = 0 < self._due - 0.5 * session.controller.period - now < interval
         if early or not (self._read and session.gate.watch.readings.trusted(now)):
@@ -64,11 +69,7 @@ class Tracking:
         self._due = min(self._due, now + interval)
         q, stamp = node.states.q, node.get_clock().now().to_msg()
         command, aims = session.sent or Setpoint(q, 0 * q), session.last and not session.move
-        controller = session.controller
-        targets = [controller.target]
-        if isinstance(controller, MultiArmController):
-            targets = controller.targets
-        joint_target = controller.joint_target if aims else None
+        joint_target = session.controller.joint_target if aims else None
         states = dict(
             zip(_STATES, (command.q if joint_target is None else joint_target, command.q))
         )
@@ -81,16 +82,33 @@ class Tracking:
                 message.velocity = doubles(command.qd) if key == "joint_command" else []
             else:
                 if k not in poses:
-                    T, target = channel.tip_pose(command.q), targets[channel.index]
-                    target = target if aims and target is not None else T
+                    T, target = channel.tip_pose(command.q), _target(session, channel)
+                    target = T if target is None else target
                     poses[k] = dict(zip(_POSES, (target, T, channel.tip_pose(q))))
                 message.header.frame_id = channel.arm.base
                 _fill(message, key, poses[k])
             message.header.stamp = stamp
             publisher.publish(message)
 
+    def _display_target(self, session: Teleoperation) -> None:
+        self._show, channel, message = False, self._channels[0], self._shown
+        if session.sent:
+            target = _target(session, channel)
+            message.header.frame_id, message.header.stamp = channel.arm.base, self._node.stamp()
+            write_pose(channel.tip_pose(session.sent.q) if target is None else target, message.pose)
+            self._display.publish(message)
+
     def _find_readers(self) -> None:
+        self._show = self._display.get_subscription_count() > 0
         self._read = [topic for topic in self._topics if topic[-1].get_subscription_count()]
+
+
+def _target(session: Teleoperation, channel: Channel) -> Array | None:
+    controller = session.controller
+    if session.move or not session.last:
+        return None
+    several = isinstance(controller, MultiArmController)
+    return controller.targets[channel.index] if several else controller.target
 
 
 def _fill(message: Any, key: str, poses: dict[str, Array]) -> None:

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import PoseStamped, WrenchStamped
+from rcl_interfaces.msg import ParameterEvent
+from rclpy.parameter import Parameter
 from trajectory_msgs.msg import JointTrajectory
 
 from ...arrays import Array, checked
@@ -21,7 +23,7 @@ from ..core.arm_node import ArmNode
 from ..core.collision_checking import CollisionChecking
 from ..core.messages import read_pose
 from ..core.model_source import GROUP_PARAMETERS, xacro_args
-from ..core.qos import LATCHED
+from ..core.qos import LATCHED, RELIABLE
 from ..core.shared_scene import SharedScene
 from .commands import Commands
 
@@ -61,6 +63,11 @@ class ViewNode(ArmNode):
     def follow_controller(self) -> None:
         """Call once the node has the controller's parameters. Until then, it cannot command."""
         self.subscribe(DiagnosticStatus, f"{self.controller}/status", self._on_status, LATCHED)
+        self.subscribe(ParameterEvent, "/parameter_events", self._on_parameters, RELIABLE)
+
+    def on_settings(self, changes: dict[str, Any]) -> None:
+        if self.stage:
+            self.stage.set_margin(self.settings["collision_margin"])
 
     def on_model(self) -> None:
         settings, commands = self.settings, self._commands
@@ -76,6 +83,11 @@ class ViewNode(ArmNode):
 
     def _on_scene(self) -> None:
         self._scene_others = None
+
+    def _on_parameters(self, event: ParameterEvent) -> None:
+        for changed in event.changed_parameters if event.node == self.controller else ():
+            if changed.name == "collision_margin":
+                self.set_parameters([Parameter.from_parameter_msg(changed)])
 
     def _on_path(self, message: JointTrajectory) -> None:
         self._path = message
@@ -141,12 +153,14 @@ class ViewNode(ArmNode):
         while self._costly and not wanted:
             self.destroy_subscription(self._costly.pop())
         if wanted and not self._costly:
-            for kind, topic in ((PoseStamped, "tracking/target"), (WrenchStamped, "wrench")):
+            for kind, topic in ((PoseStamped, "target"), (WrenchStamped, "wrench")):
 
                 def keep(message: Any, topic: str = topic) -> None:
                     self._messages[topic] = message, time.monotonic()
 
-                self._costly.append(self.subscribe(kind, f"{self.controller}/{topic}", keep))
+                self._costly.append(
+                    self.subscribe(kind, f"{self.controller}/display/{topic}", keep)
+                )
 
     def _fresh(self, topic: str) -> Any:
         message, when = self._messages.get(topic, (None, -math.inf))
@@ -156,7 +170,7 @@ class ViewNode(ArmNode):
         arm, poses = members_of(self.arm)[0], stage.figure.poses
         T_base_tip = invert(poses[arm.base]) @ poses[arm.tip]
         items: list[picture.Item] = []
-        if (target := self._fresh("tracking/target")) and self._values().get("status") != "IDLE":
+        if (target := self._fresh("target")) and self._values().get("status") != "IDLE":
             items += picture.frame(arm, "target", read_pose(target.pose))
         if message := self._fresh("wrench"):
             parts = message.wrench.force, message.wrench.torque
