@@ -20,7 +20,7 @@ from .core.base_node import Port
 from .core.collision_checking import CollisionChecking
 from .core.model_source import GROUP_PARAMETERS
 from .core.parameters import Parameter
-from .core.running import LONGEST_STOP, run
+from .core.running import LONGEST_STOP, put_off_garbage, run
 from .io.force_control import FORCE_PARAMETERS, FORCE_PORTS, ForceControl
 from .io.joint_outputs import OUTPUT_PARAMETERS, OUTPUT_PORTS, JointOutputs
 from .io.move_action import MOVE_PORTS, PAUSED, MoveAction
@@ -224,6 +224,7 @@ class TwistControllerNode(ArmNode):
             self._rate, self._timer.timer_period_ns = rate, round(1e9 / rate)
             session.replace(controller_from(self.settings, self.arm, rate))
             self.get_logger().info(f"sending {rate:g} commands a second")
+        put_off_garbage(bool(session and session.gate.sending))
         self._status.report(session, self._paused, self.inputs.refusal)
 
 

@@ -19,6 +19,7 @@ from .middleware import check_confinement
 from .processes import PARENT_VARIABLE
 
 LONGEST_STOP = 4.0  # s; ros2 launch escalates 5 s after its first signal
+_THRESHOLDS = gc.get_threshold()
 
 
 def run(make_node: Callable[[], BaseNode], argv: Sequence[str] | None = None) -> int:
@@ -63,6 +64,16 @@ def run(make_node: Callable[[], BaseNode], argv: Sequence[str] | None = None) ->
         node.destroy_node()
         rclpy.try_shutdown()
     return 0
+
+
+def put_off_garbage(moving: bool) -> None:
+    """Call it often. A search of all objects for cycles takes several periods of a control loop,
+    so it waits for the arm to rest, unless that takes a hundred times as long as usual.
+    """
+    young, middle, usual = _THRESHOLDS
+    gc.set_threshold(young, middle, usual * (100 if moving else 1))
+    if not moving and gc.isenabled() and gc.get_count()[2] > 10 * usual > 0:
+        gc.collect()
 
 
 def _spin_once(executor: Any, node: BaseNode, timeout: float) -> None:
