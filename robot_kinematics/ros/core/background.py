@@ -7,6 +7,7 @@ called on another thread, and gets back its result or its error. It yields None 
 import contextlib
 import sys
 import threading
+import time
 from collections.abc import Callable, Generator
 from concurrent.futures import Future
 from typing import Any, TypeVar
@@ -20,6 +21,7 @@ Task = Generator[Callable[[], Any] | None, Any, T]
 
 MAX_TASKS = 64
 _POLL = 0.004  # s
+_EAGER = 0.001  # s between two polls just after work has begun, as most of it is short
 _TURN = 1e-4  # s; by default, Python lets another thread keep the interpreter for 5 ms
 
 
@@ -29,10 +31,12 @@ class Background:
         self._tasks: dict[Task[None], Future[Any] | None] = {}
         self._timer = node.every(_POLL, self._poll, wall=True)
         self._timer.cancel()
+        self._begun = 0.0
         sys.setswitchinterval(min(_TURN, sys.getswitchinterval()))
 
     def start(self, task: Task[None]) -> None:
         if not self._tasks:
+            self._timer.timer_period_ns = round(1e9 * _EAGER)
             self._timer.reset()
         self._tasks[task] = None
         self._advance(task)
@@ -71,6 +75,8 @@ class Background:
                 self._advance(task)
         if not self._tasks:
             self._timer.cancel()
+        eager = time.monotonic() - self._begun < _POLL
+        self._timer.timer_period_ns = round(1e9 * (_EAGER if eager else _POLL))
 
     def _advance(self, task: Task[None]) -> None:
         job = self._tasks[task]
@@ -78,6 +84,7 @@ class Background:
             error = job and job.exception()
             work = task.throw(error) if error else task.send(job and job.result())
             self._tasks[task] = on_a_thread(work) if work else None
+            self._begun = time.monotonic() if work else self._begun
         except Exception as end:
             del self._tasks[task]
             if not isinstance(end, StopIteration):
