@@ -4,7 +4,7 @@ Nodes are numbered, never named after links: viser reads a name as a path.
 """
 
 import itertools
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -39,7 +39,7 @@ class Figure:
         self._scene, self._arm = scene, arm
         self.root = scene.add_frame(child_of(None), show_axes=False, visible=visible)
         self._frames: dict[str, Any] = {}
-        self._layers: dict[str, list[Any]] = {}
+        self._layers: dict[str, dict[Hashable, list[Any]]] = {}
         self._positions: Mapping[str, float] | None = None
         self.poses = link_poses(arm.description, {})
 
@@ -56,7 +56,9 @@ class Figure:
                 place(frame, self.poses[link])
 
     def fill(self, layer: str, solids: Iterable[Solid]) -> None:
-        self._replace(layer, [node for solid in solids for node in self._add(solid)])
+        """Solids that the layer has already are not sent again."""
+        old, wanted = self._layers.get(layer, {}), {_mark(solid): solid for solid in solids}
+        self._replace(layer, {key: old.pop(key, []) or self._add(x) for key, x in wanted.items()})
 
     def show_frames(self, links: Iterable[str]) -> None:
         """Each link's axes and name."""
@@ -65,10 +67,10 @@ class Figure:
             parent = self.frame(link)
             nodes.append(self._scene.add_frame(child_of(parent), True, size, size / 25))
             nodes.append(self._scene.add_label(child_of(parent), link[:80], font_screen_scale=0.7))
-        self._replace("frames", nodes)
+        self._replace("frames", {"": nodes})
 
-    def _replace(self, layer: str, nodes: list[Any]) -> None:
-        for node in self._layers.get(layer, ()):
+    def _replace(self, layer: str, nodes: dict[Hashable, list[Any]]) -> None:
+        for node in itertools.chain(*self._layers.get(layer, {}).values()):
             node.remove()
         self._layers[layer] = nodes
 
@@ -129,6 +131,13 @@ class Overlay:
             }
             return scene.add_arrows(name, colors=colour, **sizes, **given)
         return scene.add_line_segments(name, colors=colour, thickness=width, **given)
+
+
+def _mark(solid: Solid) -> Hashable:
+    """Equal for solids that look the same."""
+    link, shape, colour, opacity, triangles = solid
+    mesh = None if triangles is None else hash(triangles.tobytes())
+    return link, shape.kind, shape.size, shape.origin.tobytes(), colour, opacity, mesh
 
 
 def _welded(triangles: Array) -> tuple[Any, Any]:

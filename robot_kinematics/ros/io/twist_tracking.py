@@ -107,8 +107,9 @@ def _target(session: Teleoperation, channel: Channel) -> Array | None:
     controller = session.controller
     if session.move or not session.last:
         return None
-    several = isinstance(controller, MultiArmController)
-    return controller.targets[channel.index] if several else controller.target
+    if isinstance(controller, MultiArmController):
+        return controller.targets[channel.index]
+    return controller.target
 
 
 def _fill(message: Any, key: str, poses: dict[str, Array]) -> None:
