@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from .._kernels.ik.local import FROM_SEED, solve_locally
 from .._kernels.ik.search import search
 from .._kernels.jit.threads import split
-from ..arrays import FLOAT, NOT_FLOATS, Array, batch_shape
+from ..arrays import FLOAT, NOT_FLOATS, Array, batch_shape, positive
 from ..errors import KinematicsError
 from ..evaluation import joint_vectors
 from ..model import Arm
@@ -63,7 +63,9 @@ def solve_ik(
       After `COLLISION`, the result's `pair` names the bodies at fault.
     """
     options = None  # One target with no options is the urgent case.
-    task = frame is free_roll is tolerance is locked is max_joint_change is timeout is None
+    task = frame is free_roll is tolerance is locked is max_joint_change is None
+    if timeout is not None:  # The descent from a seed needs no deadline.
+        timeout, task = positive("timeout", timeout), task and seed is not None
     if position_only or not task or collisions is not None or prefer != "nearest":
         options = Options(
             arm,
@@ -95,7 +97,9 @@ def solve_ik(
                     return IKResult(rows[0, ...])
             else:
                 unsolved = solve_locally.call(arm.packed, DEFAULTS, target, state, rows, FROM_SEED)
-                if unsolved > 0 and not (
+                if unsolved > 0 and timeout is not None:
+                    solve_distant(Options(arm, timeout=timeout), target, state, rows)
+                elif unsolved > 0 and not (
                     arm.dof <= 6
                     and (solver := solver_for(arm)).lists_all
                     and take_nearest_branch(solver, DEFAULTS, target, state, rows)
@@ -105,7 +109,7 @@ def solve_ik(
                     return IKResult(rows[0, ...])
     targets = read_targets("T_base_tip", T_base_tip, position_only)
     seeds = NO_SEED if seed is None else joint_vectors(arm, "seed", seed)
-    return solve_batch(options or Options(arm), targets, seeds)
+    return solve_batch(options or Options(arm, timeout=timeout), targets, seeds)
 
 
 def _solve(options: Options, targets: Array, seeds: Array, rows: Rows) -> bool:

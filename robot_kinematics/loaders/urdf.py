@@ -1,5 +1,6 @@
 """Reads a URDF into a `Description`."""
 
+import functools
 import math
 from pathlib import Path
 from xml.etree.ElementTree import Element
@@ -49,6 +50,7 @@ _VOCABULARY = {
 }
 _VOCABULARY["joint"] += ("safety_controller",)
 _MOST_UNKNOWN = 5  # words of one tag that are compared
+_misspelt = functools.lru_cache(maxsize=256)(misspelt)  # Each link has the same unknown words.
 
 
 def parse_urdf(text: str | bytes) -> Description:
@@ -76,14 +78,15 @@ def describe(robot: Element, folder: Path | None = None) -> Description:
 def _check_words(element: Element, owner: str, version: str) -> None:
     """Refuse what its author meant to count, but ROS passes over in silence."""
     known = _VOCABULARY[element.tag]
-    given = dict.fromkeys([*element.attrib, *(child.tag for child in element)])
+    given = [*element.attrib, *[child.tag for child in element]]
     if "quat_xyzw" in given and version == "1.0":
         raise KinematicsError(
             f"{owner}: ROS ignores quat_xyzw in a URDF of version 1.0, so TF would differ; "
             'write rpy, or <robot version="1.1"> if your ROS reads that'
         )
-    for word in [word for word in given if word not in known and ":" not in word][:_MOST_UNKNOWN]:
-        if meant := misspelt(word, [other for other in known if other not in given]):
+    unknown = dict.fromkeys([word for word in given if word not in known and ":" not in word])
+    for word in list(unknown)[:_MOST_UNKNOWN]:
+        if meant := _misspelt(word[:80], tuple(other for other in known if other not in given)):
             raise KinematicsError(f"{owner}: <{element.tag}> has {word!r}; write {meant!r}")
     fixed = element.tag == "joint" and element.get("type") not in MOVING
     for child in element.findall("origin") if fixed else element:
@@ -101,7 +104,7 @@ def _text(element: Element, attribute: str, owner: str) -> str:
 def _optional(element: Element, tag: str, owner: str) -> Element:
     """The one child with `tag`, or an empty stand-in."""
     found = element.findall(tag)
-    if any(other.attrib != found[0].attrib for other in found[1:]):
+    if len(found) > 1 and any(other.attrib != found[0].attrib for other in found[1:]):
         raise KinematicsError(f"{owner} has {len(found)} different <{tag}> tags; keep one")
     return found[0] if found else Element(tag)
 
@@ -112,9 +115,11 @@ def _numbers(
     """`count` finite numbers. A `limit` may be infinite."""
     text = element.get(attribute, "").strip() or default or _text(element, attribute, owner)
     try:
-        values = [float(word) for word in text.split(None, count)]
+        values = list(map(float, text.split(None, count)))
     except ValueError:
         values = []
+    if len(values) == count and math.hypot(*values) < LARGEST:
+        return values
     if len(values) != count or not all(abs(v) < LARGEST or (limit and v == v) for v in values):
         wanted = "one number" if count == 1 else f"{count} numbers with spaces between them"
         raise KinematicsError(

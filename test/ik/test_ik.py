@@ -181,6 +181,9 @@ def test_a_failure_names_its_cause_and_gives_the_closest_state():
     short = rk.solve_ik(UR, beyond, Q, max_joint_change=0.39)
     assert short.status is IKStatus.TOO_FAR and np.abs(short.q - Q).max() <= 0.39 + 1e-12
     assert rk.solve_ik(tight, beyond, timeout=1e-9).status is IKStatus.TIMEOUT
+    for targets in (beyond, [beyond] * 2):
+        late = rk.solve_ik(tight, targets, tight.lower, timeout=1e-9)
+        assert np.all(late.status == IKStatus.TIMEOUT)
 
 
 def test_a_local_minimum_at_the_edge_of_the_workspace_is_not_taken_for_out_of_reach():
