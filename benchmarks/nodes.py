@@ -1,10 +1,8 @@
 """Round trips and CPU load of our nodes beside an empty rclpy node, each in its own process."""
 
-import os
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import numpy as np
 import rclpy
@@ -26,8 +24,7 @@ TURNS, EACH = 4, 1000
 
 
 def cpu_seconds(process):
-    fields = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+    return time.clock_gettime(~process.pid << 3 | 2)  # Linux's clock of that process
 
 
 def topic_trip(graph, namespace, kind, topic):

@@ -116,13 +116,18 @@ def random_problems(arms, cell, count=100):
     return summary([measure(lambda e=ends: call(*e), 2) for ends in zip(free[::2], free[1::2])])
 
 
-def clutter(count):
-    """Cubes round a UR5e, whose total surface is the same for any count."""
-    rng, arm = np.random.default_rng(0), rk.load("ur5e")
+def cubes(count, seed=0):
+    """Round a UR5e. Their total surface is the same for any count."""
+    rng = np.random.default_rng(seed)
     points = rng.uniform((-1, -1, 0), (1, 1, 1.2), (4 * count, 3))
     points = points[np.linalg.norm(points[:, :2], axis=1) > 0.45][:count]
     size = [0.5 / count**0.5] * 3
-    boxes = {f"{k}": {"size": size, "xyz": p, "rpy": 3 * p} for k, p in enumerate(points)}
+    poses = ({"xyz": p.tolist(), "rpy": (3 * p).tolist()} for p in points)
+    return {f"cube{k}": {"size": size, **pose} for k, pose in enumerate(poses)}
+
+
+def clutter(count):
+    arm, boxes = rk.load("ur5e"), cubes(count)
     model = rk.load_collision_model(None, arm)
     build = best_times({0: lambda: model.with_obstacles({"boxes": boxes})}, 3)[0]
     return [

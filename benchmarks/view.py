@@ -1,5 +1,7 @@
 """How soon the browser view draws a Panda's meshes, and what it costs twist_controller."""
 
+import contextlib
+import json
 import subprocess
 import time
 
@@ -10,8 +12,10 @@ from support.browser import Tab, chromium, view_process
 from support.graph import Graph
 from support.mesh_arms import paths, share
 
-from robot_kinematics.ros.environment import isolate
+from robot_kinematics.ros.environment import isolate, use_interfaces
 
+from .feature_nodes import Rig
+from .features import PEG, cell_of
 from .nodes import cpu_seconds
 from .timing import print_table
 
@@ -36,6 +40,33 @@ def first_picture(browser):
         printed, first = time.perf_counter(), drawn()
         again = time.perf_counter()
         return printed - start, first - start, drawn() - again
+
+
+def crowded(browser, count):
+    """Beside a controller: until a tab has drawn that many obstacles, and then one more."""
+    from robot_kinematics_interfaces.srv import ChangeScene
+
+    def add(boxes):
+        rig.succeed(
+            ChangeScene, "twist_controller/change_scene", changes=json.dumps({"add": boxes})
+        )
+
+    def drawn(triangles):
+        tab.wait(lambda: tab.triangles() >= triangles, "obstacles")
+        tab.page.evaluate(DRAWN)
+        return time.perf_counter() - start
+
+    with contextlib.closing(Rig()) as rig, view_process("--port", 0) as view:
+        tab = Tab(browser, view.address, query="?fixedDpr=0.2")
+        tab.says("least clearance")
+        bare, boxes, times = tab.triangles(), cell_of(count).obstacles["boxes"], []
+        pegs = [{f"peg{k}": PEG | {"rpy": [0, 0, k / 10]}} for k in range(TURNS)]
+        for k, more in enumerate([boxes, *pegs]):
+            start = time.perf_counter()
+            add(more)
+            times.append(drawn(bare + 12 * (count + k)))
+        tab.page.close()
+    return count, times[0], np.median(times[1:])
 
 
 def controller_load(browser):
@@ -73,10 +104,13 @@ def controller_load(browser):
 
 def main():
     isolate()
+    use_interfaces()
     rclpy.init()
     with chromium() as browser:
         times = np.median([first_picture(browser) for _ in range(TURNS)], axis=0)
         print_table("A Panda, s", ["to the address", "to its picture", "a later tab"], [times])
+        rows = (crowded(browser, count) for count in (40, 400))
+        print_table("Obstacles, s", ["count", "until all are drawn", "until one more is"], rows)
         header = ["alone", "beside an unrelated page", "with its page"]
         print_table("twist_controller, % of a core", header, [controller_load(browser)])
 

@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import math
 from xml.etree import ElementTree
 
 import robot_kinematics as rk
@@ -10,6 +11,11 @@ import robot_kinematics as rk
 @functools.cache
 def two_ur5e(torso=False, apart=1.3):
     """The left arm and the right one. With a `torso`, both have the base "world"."""
+    return mounted_ur5e({"left_": (-apart / 2, 0), "right_": (apart / 2, math.pi)}, torso)
+
+
+def mounted_ur5e(mounts, torso=False):
+    """An arm for each of {prefix of its names: (x, yaw)}."""
     single = rk.load("ur5e")
     source = ElementTree.fromstring(rk.to_urdf(single))
     kind = "revolute" if torso else "fixed"
@@ -19,7 +25,7 @@ def two_ur5e(torso=False, apart=1.3):
           <axis xyz="0 0 1"/><limit lower="-2" upper="2" velocity="1" effort="100"/>
         </joint></robot>"""
     )
-    for side, x, yaw in (("left_", -apart / 2, 0), ("right_", apart / 2, 3.141592653589793)):
+    for side, (x, yaw) in mounts.items():
         for part in copy.deepcopy(source.findall("link") + source.findall("joint")):
             part.set("name", side + part.get("name"))
             for end in part.findall("parent") + part.findall("child"):
@@ -31,12 +37,16 @@ def two_ur5e(torso=False, apart=1.3):
     urdf = ElementTree.tostring(robot, "unicode")
     return tuple(
         rk.load(urdf, base="world" if torso else side + single.base, tip=side + single.tip)
-        for side in ("left_", "right_")
+        for side in mounts
     )
 
 
 def pair_parameters(torso=False, apart=1.3):
     """The same two, as a node's parameters."""
-    arms = dict(zip(("left", "right"), two_ur5e(torso, apart)))
+    return arms_parameters(dict(zip(("left", "right"), two_ur5e(torso, apart))))
+
+
+def arms_parameters(arms):
+    """For {name: arm}."""
     ends = {f"arms.{k}.{end}": getattr(arms[k], end) for k in arms for end in ("base", "tip")}
-    return {"robot_description": rk.to_urdf(arms["left"]), **ends}
+    return {"robot_description": rk.to_urdf(next(iter(arms.values()))), **ends}
