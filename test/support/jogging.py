@@ -1,5 +1,7 @@
 """Runs a twist controller on a plant and measures what came out, by finite differences."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
@@ -111,6 +113,39 @@ def singular_trial(arm, seed):
     q0 = np.clip(starts[seed % 3], arm.lower, arm.upper)
     period, acceleration = rng.choice([0.004, 0.01, 0.02]), rng.choice([1.5, 4.0, 15.0, 50.0])
     return Jog(arm, q0, period=period, max_acceleration=acceleration), twist
+
+
+class SingularRun(NamedTuple):
+    """What a `singular_trial` did, with its twist held and then reversed."""
+
+    reversals: int  # of one joint, in the worst second
+    stuck: bool  # at a singularity, on the way back
+    tilt: float  # rad, in a pure push on six joints or more
+    aside: float  # arm lengths, in the axes that were not commanded
+    speed: float  # the tool's greatest, over its twist's
+    progress: float  # its mean along the twist, over the same
+
+
+def singular_run(arm, seed, out=5, back=2):
+    jog, twist = singular_trial(arm, seed)
+    legs = jog.run(twist, out), jog.run(-twist, back)
+    jog.assert_within_limits()
+    units, poses = np.repeat([arm.length, 1], 3), jog.pose(np.array(jog.commands))
+    motion = np.c_[np.diff(poses[:, :3, 3], axis=0), turn_between(poses[:-1], poses[1:])] / units
+    asked = twist / units
+    along = motion @ asked / (asked @ asked * jog.dt)
+    there, home = (leg.mean() for leg in np.split(along, [len(legs[0]) - 1]))
+    whole = arm.dof >= 6
+    tilt = np.linalg.norm(turn_between(poses[0], poses), axis=1).max()
+    aside = np.abs((poses[:, :3, 3] - poses[0, :3, 3]) * (twist[:3] == 0)).max() / arm.length
+    return SingularRun(
+        max(most_reversals_in_a_second(states, jog.dt) for states in legs),
+        there > 0.1 > -home and jog.last.status is rk.TwistStatus.SINGULARITY,
+        tilt * (whole and not twist[3:].any()),
+        aside * whole,
+        np.linalg.norm(motion, axis=1).max() / (np.linalg.norm(asked) * jog.dt) * whole,
+        there,
+    )
 
 
 def random_twists(arm, seconds, seed):

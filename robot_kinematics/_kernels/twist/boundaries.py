@@ -23,8 +23,10 @@ from ..linalg.vectors import (
 )
 from ..rigid.jacobians import point_jacobian
 from ..rigid.poses import body_poses
-from .limits import braking_horizon, hardest_joint, room_of
+from .limits import braking_horizon, hardest_joint, longest_lead, room_of
 from .state import COLLISION, FORCE_LIMIT, JOINT_LIMIT, OK, SINGULARITY, STATUSES, Law, Plan
+from .task import lost_joint
+from .tools import axis_twist, load_twist, twist_dot
 
 #: Closing on a boundary while sliding along it takes twice the deceleration of a straight stop.
 APPROACH = 0.5
@@ -32,6 +34,8 @@ _STANDOFF = 0.04  # rad that the joints keep from an edge of the workspace
 _SIGHT = 0.5  # rad along v within which an edge counts...
 _HEAD_ON = 0.3  # ...and the cosine between v and d sigma / dq above which it does from afar
 _FLAT = 1e-3  # d sigma / dq along v that is only a rounded angle in the model
+_MOST_SHIFT, _MOST_TILT = 0.003, 0.03  # a tool's play at a singularity, in each axis
+_RESERVE = 0.25  # the share of that, or of the standoff, that is left for the law's own error
 
 
 class Rows(Record):
@@ -99,11 +103,30 @@ def add_workspace_edges(law: Law, rows: Rows, slides: bool) -> None:
             distance = max(task.sigma[i] - _STANDOFF * curvature, -0.5 * travel * curvature)
             braked = task.sigma[i] > law.threshold or (slides and distance > 0.0)
             # A stop from afar needs the whole standoff for its own error.
-            reserve = max(0.25 * _STANDOFF * curvature - distance, 0.0) if braked else math.inf
+            reserve = max(_RESERVE * _STANDOFF * curvature - distance, 0.0) if braked else math.inf
             gradient = add_row(rows, distance, reserve, SINGULARITY, largest_at(v, n))
             for k in range(task.rank):  # Other lost directions are too ill-defined to rely on.
                 if k == i or task.sigma[k] > law.threshold:
                     add_to(gradient, at(task.V, k * n), inner(slope, at(task.V, k * n), n), n)
+
+
+@kernel
+def add_play_limits(law: Law, index: int, rows: Rows) -> None:
+    """Twelve rows, which keep a tool near its twist's target while a direction is lost.
+
+    In a commanded axis it may lag as far as the target may lead.
+    """
+    task, tool, n = law.task, law.tools[index], law.task.dof
+    error, joint = load_twist(task.error, 6 * index), lost_joint(task)
+    for axis in range(6):
+        unit = axis_twist(tool.command_axes, axis)
+        most = _MOST_SHIFT if axis < 3 else _MOST_TILT
+        most += abs(twist_dot(tool.twist, unit)) * longest_lead(law)
+        for sign in (-1.0, 1.0):
+            room = max(most + sign * twist_dot(error, unit), 0.0)
+            gradient = add_row(rows, room, _RESERVE * most, SINGULARITY, joint)
+            for j in range(n):
+                gradient[j] = -sign * twist_dot(unit, load_twist(task.J, 6 * index * n + j, n))
 
 
 @kernel

@@ -13,8 +13,9 @@ from ..jit.primitives import Reals, at, stack
 from ..jit.records import Record
 from ..linalg.arrays import add_to, assign, clear, copy, inner, largest_at
 from ..linalg.qp import INFEASIBLE, UNCONSTRAINED, project
+from ..rigid.model import Pair
 from .boundaries import APPROACH, Rows
-from .limits import braking_horizon, hardest_joint, horizon_within
+from .limits import braking_horizon, hardest_joint, horizon_within, longest_lead
 from .posture import spare_velocity
 from .speeds import chatter_slowing, pace_of, speed_excess
 from .state import (
@@ -27,9 +28,10 @@ from .state import (
     TWIST,
     UNREACHABLE,
     Law,
+    Tool,
 )
 from .targets import aim, displaced
-from .task import bend_of, is_singular, least_squares
+from .task import bend_of, is_singular, least_squares, lost_joint
 from .tools import (
     STILL,
     axis_twist,
@@ -47,8 +49,7 @@ from .tools import (
 
 _PASSES = 4  # to find the horizon; each at least halves its error
 _BLOCKED = 1e-4  # the share of a motion that a boundary must leave, for it to be made at all
-_BACKLOG = 3.5  # braking distances that a target may lead by: a reversal makes it 3
-_SLACK = 0.15  # s of motion on top, for what it led by in a direction that was slower to start
+_UNASKED = 1e-3  # the share of a twist below which an axis counts as not commanded
 
 
 class Solution(Record):
@@ -119,6 +120,16 @@ def solve(law: Law, rows: Rows, shortest: float, found: Solution) -> None:
 
 
 @kernel
+def _commanded_part(tool: Tool, motion: Pair) -> Pair:
+    part, least = STILL, _UNASKED * twist_norm(tool.twist) + 1e-100
+    for axis in range(6):
+        unit = axis_twist(tool.command_axes, axis)
+        asked = abs(twist_dot(tool.twist, unit))
+        part = twist_sum(part, unit, twist_dot(motion, unit) * asked / (asked + least))
+    return part
+
+
+@kernel
 def drop_lost_motion(law: Law, index: int, found: Solution) -> int:
     """Take from a twist's target what a boundary or a speed limit did not let the tool do, so that
     nothing winds up. Returns the status of a target that leads too far, or OK.
@@ -128,12 +139,12 @@ def drop_lost_motion(law: Law, index: int, found: Solution) -> int:
     ease, status, tool.blocked = law.plan.period / law.horizon, OK, STILL
     direction, pace = pace_of(law, tool)
     lead = max(twist_dot(error, direction), 0.0)
-    backlog = lead - pace * (_BACKLOG * law.horizon + _SLACK)
+    backlog = lead - pace * longest_lead(law)
     if found.boundary != OK:
         for i in range(6):
             made[i] = inner(at(task.regular, (6 * index + i) * n), found.d, n)
         lost = twist_sum(scaled(error, found.share), load_twist(made, 0), -1.0)
-        ahead = scaled(direction, max(twist_dot(lost, direction), 0.0))
+        ahead = _commanded_part(tool, lost)
         # The play that the other axes have at a singularity is made good later.
         error = twist_sum(error, ahead if is_singular(law) else lost, -ease)
         tool.blocked = scaled(ahead, 1.0 - ease)
@@ -157,7 +168,7 @@ def lost_direction(law: Law, d: Reals) -> int:
         whole += (max(law.threshold, task.sigma[i]) * part) ** 2
     if lag < 0.01 * whole:
         return OK
-    return SINGULARITY + STATUSES * largest_at(at(task.V, (task.rank - 1) * n), n)
+    return SINGULARITY + STATUSES * lost_joint(task)
 
 
 @kernel

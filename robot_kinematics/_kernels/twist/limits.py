@@ -15,6 +15,8 @@ from ..rigid.model import Pair
 from .state import Law, Plan
 
 PLANNED = 0.85  # the share of the acceleration limit that plans use; the rest corrects them
+_BACKLOG = 3.5  # braking distances that a twist's target may lead by: a reversal makes it 3
+_SLACK = 0.15  # s of motion on top, for what it led by in a direction that was slower to start
 
 
 @inline
@@ -44,6 +46,12 @@ def hardest_joint(plan: Plan, x: Reals) -> tuple[float, int]:
 @inline
 def braking_horizon(plan: Plan, x: Reals) -> float:
     return 0.5 * (hardest_joint(plan, x)[0] / PLANNED + plan.period)
+
+
+@inline
+def longest_lead(law: Law) -> float:
+    """The seconds of a twist by which its target may be ahead of the tool."""
+    return _BACKLOG * law.horizon + _SLACK
 
 
 @inline

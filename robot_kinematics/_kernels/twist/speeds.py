@@ -24,9 +24,11 @@ _LONGEST_STOP = 0.8  # s; a joint with a low acceleration limit is kept slow eno
 _BENDING = 0.6  # the share of the acceleration limit for keeping a line at constant speed
 _SELF_MOTION = 2.0  # rad/s along a direction that is lost
 _QUIET = 0.005  # rad/s, above which a joint has a direction
-_QUICK = 0.15  # s between two reversals that are a shake
+_QUICK = 0.3  # s between two reversals that are a shake
 _CHATTER_TIME = 1.0  # s for which they are remembered
-_CATCH_UP = 1.02  # a tool's greatest speed over that of its twist
+_CATCH_UP = 1.02  # a tool's greatest speed along its twist, over that of the twist
+_ASTRAY = 1.5  # and in any direction, unless it is below...
+_CREEP = 0.005  # ...this speed
 
 
 @kernel
@@ -71,6 +73,9 @@ def speed_excess(law: Law, x: Reals, bend: Reals) -> tuple[float, int]:
         if tool.command == TWIST:
             direction, pace = pace_of(law, tool)
             worst = _worse(worst, twist_dot(direction, twist) / pace, OK, 0)
+            now = twist_norm(controlled_part(tool, tool_motion(tool, plan.x)[0]))
+            most = max(_ASTRAY * twist_norm(tool.twist), now, _CREEP)
+            worst = _worse(worst, twist_norm(controlled_part(tool, twist)) / most, OK, 0)
     return worst
 
 

@@ -106,6 +106,7 @@ class Tool(Record):
     target: Transform
     command: int  # what made the target: TWIST, POSE, CARRIED or NO_COMMAND
     asked: Pair  # this cycle's twist or pose error, in all six directions
+    command_axes: Transform  # the pose of `twist_axes`
     twist: Pair  # the last commanded twist that was not zero, at `point`
     blocked: Pair  # the target's lead into a boundary
     sample: Transform  # the last commanded pose

@@ -10,6 +10,7 @@ from .boundaries import (
     Rows,
     add_contacts,
     add_joint_limits,
+    add_play_limits,
     add_speed_bounds,
     add_workspace_edges,
     overrun,
@@ -91,6 +92,9 @@ def _set_targets(law: Law, poses: Pointer[Transform], kind: int, given: Reals, r
 def _steer_tools(law: Law, rows: Rows, kind: int, found: Solution) -> int:
     set_tool_cost(law, kind == TWIST)
     add_workspace_edges(law, rows, kind == POSE)
+    for index in range(law.tool_count if is_singular(law) else 0):
+        if law.tools[index].command == TWIST:
+            add_play_limits(law, index, rows)
     solve(
         law, rows, max(law.plan.period, _CALM if kind == POSE or is_singular(law) else 0.0), found
     )
@@ -108,7 +112,7 @@ def steer(
 ) -> int:
     """Set x, and return the status. With NO_COMMAND the joints just brake."""
     plan, n = law.plan, law.plan.dof
-    most = 2 * n + 6 * law.tool_count + len(contacts) + law.bound_count
+    most = 2 * n + 18 * law.tool_count + len(contacts) + law.bound_count
     rows, found, bend = Rows(), Solution(), stack(0.0, n)
     rows.dof, rows.gradients, rows.statuses = n, stack(0.0, most * n), stack(0, most)
     rows.distances, rows.reserves, rows.sags = stack(0.0, most), stack(0.0, most), stack(0.0, most)

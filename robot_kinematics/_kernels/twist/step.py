@@ -25,6 +25,7 @@ from .state import (
     Law,
 )
 from .steering import RETURN, forget_targets, steer
+from .task import is_singular
 
 _SETTLING = 0.2  # s that a tool has to reach its target after a twist, beyond its stopping time
 
@@ -124,7 +125,7 @@ def step(
         law.time_left = 0.0
     elif kind == POSE and status % STATUSES == SINGULARITY:
         law.time_left = 0.0  # The tool's own line may lead over the edge, so the joints just brake.
-    elif status == OK and law.time_left and not active:
+    elif status == OK and law.time_left and not active and not is_singular(law):
         law.time_left += 0.75 * plan.period  # With nothing in the way, the target is soon reached.
     advance(plan, x)
     write_output(plan)

@@ -53,8 +53,7 @@ TURN_WORTH = 0.04  # arm lengths that a pose's position must gain, for a radian 
 _EXACT = 1e-4  # a pose's error that counts as none
 _ENDED = 1e-3  # the share of its compliance that an axis keeps when its twist has ended
 _SAME_WAY = 0.9  # the cosine to the last twist, below which the lead into a boundary is dropped
-_PLAY = 2e-4  # at a singularity, each axis gives way as if the target led by this along it...
-_MOST_PLAY = 4e-3  # ...less and less, up to this error
+_PLAY = 2e-4  # at a singularity, each axis gives way as if the target led by this along it
 
 
 @kernel
@@ -105,7 +104,7 @@ def _set_reference(law: Law, index: int, velocity: Pair) -> Pair:
 
 
 @kernel
-def _add_twist_terms(law: Law, index: int, axes: Transform, error: Pair, share: float) -> None:
+def _add_twist_terms(law: Law, index: int, share: float) -> None:
     """An axis gives way in proportion to what was commanded along it, and so the others do not.
 
     But a stretched arm could then make no move at all, so there each axis has a little play.
@@ -114,9 +113,9 @@ def _add_twist_terms(law: Law, index: int, axes: Transform, error: Pair, share: 
     twist = controlled_part(tool, tool.twist)
     lost = max(1.0 - task.sigma[task.rank - 1] / law.threshold, 0.0) if task.rank else 0.0
     for axis in range(6):
-        unit = axis_twist(axes, axis)
-        play = _PLAY * lost * max(1.0 - abs(twist_dot(error, unit)) / _MOST_PLAY, 0.0)
-        add_term(task, 6 * index, unit, share * abs(twist_dot(twist, unit)) + play / law.horizon)
+        unit = axis_twist(tool.command_axes, axis)
+        asked = share * abs(twist_dot(twist, unit))
+        add_term(task, 6 * index, unit, asked + _PLAY * lost / law.horizon)
 
 
 @kernel
@@ -127,7 +126,7 @@ def follow_twist(law: Law, poses: Pointer[Transform], index: int, given: Pair) -
         tool.command, tool.twist, tool.blocked = TWIST, tool_motion(tool, law.plan.x)[0], STILL
         horizon = braking_horizon(law.plan, law.plan.x)
         tool.target = displaced(law, tool.pose, tool.point, tool.twist, horizon)
-    axes = _frame_at_target(law, poses, tool, tool.twist_axes)
+    tool.command_axes = axes = _frame_at_target(law, poses, tool, tool.twist_axes)
     pivot = _frame_at_target(law, poses, tool, tool.pivot)[3]
     twist = scale(rotate(axes, given[0]), 1.0 / model.length), rotate(axes, given[1])
     twist = without_tier(tool, LOCKED, twist)
@@ -142,7 +141,8 @@ def follow_twist(law: Law, poses: Pointer[Transform], index: int, given: Pair) -
     tool.target = displaced(law, tool.target, pivot, twist, dt * share)
     if speed:
         tool.twist = tool.asked
-    _add_twist_terms(law, index, axes, _set_reference(law, index, STILL), 1.0 if speed else _ENDED)
+    _set_reference(law, index, STILL)
+    _add_twist_terms(law, index, 1.0 if speed else _ENDED)
     return TOOL_SPEED_LIMIT if share < 1.0 - 1e-9 else OK
 
 

@@ -36,7 +36,7 @@ from .tools import (
 _STIFFEST = 1e-6  # the least compliance, as a share of the greatest
 _SPARE = 0.005  # the weight of motion in the null space, beside the most compliant axis
 _TILT = 10.0  # how much of a singularity's lag goes into orientation, beside that axis...
-_ASIDE = 0.03  # ...and into any direction, so that a grazing command is not held up
+_ASIDE = 0.1  # ...and into any direction, so that a grazing command is not held up
 _RIGID = 1e-3  # the same, for a locked axis or a grip
 _HYSTERESIS = 5e-4  # how far sigma must pass zero before v reverses
 _NUDGE = 1e-5  # rad; at an exact singularity v_i is undefined, so J is taken this far from it
@@ -45,6 +45,12 @@ _NUDGE = 1e-5  # rad; at an exact singularity v_i is undefined, so J is taken th
 @kernel
 def is_singular(law: Law) -> bool:
     return law.task.rank > 0 and law.task.sigma[law.task.rank - 1] < law.threshold
+
+
+@kernel
+def lost_joint(task: Task) -> int:
+    """The one that moves most along the weakest direction."""
+    return largest_at(at(task.V, (task.rank - 1) * task.dof), task.dof)
 
 
 @kernel
