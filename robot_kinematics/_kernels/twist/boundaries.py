@@ -101,7 +101,7 @@ def add_workspace_edges(law: Law, rows: Rows, slides: bool) -> None:
         least = min(abs(task.sigma[i]) / _SIGHT, _HEAD_ON * sqrt(inner(slope, slope, n))) + _FLAT
         if push * inner(slope, v, n) < 0.0 and curvature > least:
             distance = max(task.sigma[i] - _STANDOFF * curvature, -0.5 * travel * curvature)
-            braked = task.sigma[i] > law.threshold or (slides and distance > 0.0)
+            braked = slides and distance > 0.0
             # A stop from afar needs the whole standoff for its own error.
             reserve = max(_RESERVE * _STANDOFF * curvature - distance, 0.0) if braked else math.inf
             gradient = add_row(rows, distance, reserve, SINGULARITY, largest_at(v, n))

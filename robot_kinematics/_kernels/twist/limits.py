@@ -89,9 +89,7 @@ def approach(plan: Plan, wanted: Reals, bend: Reals) -> None:
     share = PLANNED if gain >= 0.0 else 2.0
     part = _reachable_part(plan, wanted, steady, share)
     if part < 0.0:  # The path curves too much for this speed, so the tool leaves it a little.
-        kept = 0.7 / hardest_joint(plan, bend)[0]
-        for j in range(n):
-            steady[j] = plan.x[j] - bend[j] * plan.period * kept
+        copy(steady, plan.x, n)
         part = _reachable_part(plan, wanted, steady, share)
     if part < 1.0:
         for j in range(n):

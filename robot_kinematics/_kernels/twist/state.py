@@ -170,7 +170,7 @@ class Law(Record):
     time_left: float  # s until the arm must be at rest, once the twist is zero
     joint_sample: Pointer[float]  # the last commanded joint positions
     waypoints: Pointer[float]  # 2 x dof. See waypoints.py.
-    stuck: bool  # whether a boundary has all but stopped the arm
+    stuck: bool  # whether the straight way to the poses is barred
     retreat: int  # the waypoint that it is returning to, or -1
     was_active: bool  # whether the last command was more than a zero twist
     stall: Stall

@@ -20,7 +20,6 @@ from .law import Solution, drop_lost_motion, lost_direction, solve, unreachable_
 from .limits import approach, hardest_joint
 from .state import (
     ACCELERATION_LIMIT,
-    FORCE_LIMIT,
     JOG,
     JOINT_TARGET,
     NO_COMMAND,
@@ -133,7 +132,7 @@ def steer(
             status = _steer_joints(law, rows, RETURN, goal, rates, found)
         else:
             status = _first(_steer_tools(law, rows, kind, found), capped)
-            note_progress(law, status, found.boundary not in (OK, FORCE_LIMIT), x)
+            note_progress(law, status, found.boundary)
     else:
         forget_targets(law)
         law.task.rank = 0

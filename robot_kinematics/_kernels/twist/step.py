@@ -19,7 +19,6 @@ from .state import (
     NOT_FOLLOWING,
     OK,
     POSE,
-    SINGULARITY,
     STATUSES,
     TWIST,
     Law,
@@ -65,7 +64,7 @@ def _settling(law: Law, kind: int, active: bool) -> int:
     dt = law.plan.period
     if active:
         needed = _SETTLING + 1.5 * hardest_joint(law.plan, law.plan.x)[0] + 2.0 * dt
-        law.time_left = max(needed, law.time_left - 0.2 * dt) if kind in (TWIST, POSE) else 0.0
+        law.time_left = needed if kind in (TWIST, POSE) else 0.0
         return kind
     law.time_left = 0.0 if kind == BLIND else max(law.time_left - dt, 0.0)
     return TWIST if law.time_left else NO_COMMAND
@@ -123,8 +122,6 @@ def step(
     plan.overrun = 0.0
     if not (active or inner(x, x, n)):
         law.time_left = 0.0
-    elif kind == POSE and status % STATUSES == SINGULARITY:
-        law.time_left = 0.0  # The tool's own line may lead over the edge, so the joints just brake.
     elif status == OK and law.time_left and not active and not is_singular(law):
         law.time_left += 0.75 * plan.period  # With nothing in the way, the target is soon reached.
     advance(plan, x)

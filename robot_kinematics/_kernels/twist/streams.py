@@ -25,7 +25,7 @@ _OVERDUE = 1.5  # intervals without a sample, after which the stream has stopped
 _JITTER = 0.01  # ...and seconds more
 _CORRELATION = 0.2  # of successive innovations, which the memory settles at
 _ADAPTING = 0.4  # the change in log(1 - m) for each unit of correlation above that
-_FIRST_GAIN, _MOST_GAIN = 0.4, 0.9  # 1 - m
+_FIRST_GAIN = 0.4  # 1 - m
 _LONGEST_MEMORY = 0.5  # s
 _SMOOTHING = 30.0  # rad/s, of the second-order lag
 
@@ -45,7 +45,7 @@ def _adapt(stream: Stream, innovation: Reals) -> None:
     n, before = stream.size, stream.innovation
     power = 0.5 * (inner(innovation, innovation, n) + inner(before, before, n)) + 1e-300
     change = math.exp(_ADAPTING * (inner(innovation, before, n) / power - _CORRELATION))
-    stream.gain = clip(stream.gain * change, stream.interval / _LONGEST_MEMORY, _MOST_GAIN)
+    stream.gain = clip(stream.gain * change, stream.interval / _LONGEST_MEMORY, 1.0)
     copy(before, innovation, n)
 
 

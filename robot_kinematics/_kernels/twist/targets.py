@@ -50,7 +50,6 @@ from .tools import (
 )
 
 TURN_WORTH = 0.04  # arm lengths that a pose's position must gain, for a radian of its orientation
-_EXACT = 1e-4  # a pose's error that counts as none
 _ENDED = 1e-3  # the share of its compliance that an axis keeps when its twist has ended
 _SAME_WAY = 0.9  # the cosine to the last twist, below which the lead into a boundary is dropped
 _PLAY = 2e-4  # at a singularity, each axis gives way as if the target led by this along it
@@ -174,7 +173,7 @@ def follow_pose(
     tool.asked = _set_reference(law, index, load_twist(numbers, 6))
     motion = aim(law, index, law.horizon)
     for axis in range(6):
-        size = norm(motion[0]) + _EXACT if axis < 3 else (norm(motion[1]) + _EXACT) / TURN_WORTH
+        size = norm(motion[0]) if axis < 3 else norm(motion[1]) / TURN_WORTH
         add_term(law.task, 6 * index, axis_twist(IDENTITY, axis), size / law.horizon)
 
 

@@ -144,9 +144,9 @@ def add_slope(tool: Tool, u: Pair, v: Reals, slope: Reals) -> None:
 
 
 @kernel
-def _choose_directions(tool: Tool, n: int, threshold: float) -> None:
+def _choose_directions(tool: Tool, n: int) -> None:
     """Of each tier's axes, keep the combinations in which the arm moves best without disturbing
-    the tiers before it. A direction that is being lost turns too fast to choose others by.
+    the tiers before it.
     """
     units, motions, sigma = stack(0.0, 72), stack(0.0, 12 * n), stack(0.0, 12)
     chosen = 0
@@ -161,8 +161,8 @@ def _choose_directions(tool: Tool, n: int, threshold: float) -> None:
                     screw = tool.screws[index]
                     motion[screw.joint] += twist_dot(unit, (screw.linear, screw.angular))
                 for k in range(chosen):
-                    taken, share = at(motions, k * n), min((sigma[k] / threshold) ** 4, 0.999)
-                    add_to(motion, taken, -share * inner(taken, motion, n), n)
+                    taken = at(motions, k * n)
+                    add_to(motion, taken, -inner(taken, motion, n), n)
                 end += 1
         own = at(motions, chosen * n)
         decompose_rows(own, end - chosen, n, at(units, 6 * chosen), 6, at(sigma, chosen))
@@ -183,4 +183,4 @@ def place_tools(law: Law, q: Reals, poses: Pointer[Transform], at_pivots: bool) 
         tool.axes = frame_pose(model, poses, tool.task_axes)
         _set_screws(model, poses, tool)
         if controlled_count(tool) < 6:
-            _choose_directions(tool, model.dof, law.threshold)
+            _choose_directions(tool, model.dof)

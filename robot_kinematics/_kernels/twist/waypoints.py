@@ -1,20 +1,21 @@
 """A way out of local minima.
 
-After a pose out of reach, the straight way back can end at a joint limit or an edge. Then the arm
-returns in joint space to a waypoint, if that is much nearer the commanded pose than it is. There
-are two: where the poses began, and where the arm last paused on one.
+After a pose out of reach, the straight way back can meet a joint limit or a singularity, and end
+there or on another branch. So from there the arm returns in joint space to a waypoint, if that is
+much nearer the commanded pose than it is. There are two: where the poses began, and where the arm
+last followed them freely.
 """
 
 from ..jit.compiler import kernel
 from ..jit.primitives import Reals, at, stack
-from ..linalg.arrays import copy, inner
+from ..linalg.arrays import copy
 from ..linalg.vectors import IDENTITY, norm
 from ..rigid.poses import body_poses, frame_pose
-from .state import OK, POSE, Law
+from .state import JOINT_LIMIT, OK, POSE, SINGULARITY, STATUSES, Law
 from .targets import difference
+from .task import is_singular
 from .tools import controlled_part
 
-_SLOW = 0.1  # rad/s
 _NEAR = 0.005  # arm lengths
 _TURN_LENGTH = 0.2  # arm lengths that a radian counts as
 
@@ -34,12 +35,11 @@ def _gap(law: Law, q: Reals) -> float:
 
 
 @kernel
-def note_progress(law: Law, status: int, blocked: bool, x: Reals) -> None:
-    """After the law has given the velocity x."""
+def note_progress(law: Law, status: int, boundary: int) -> None:
+    """After the law has been solved. An obstacle is no cause to retreat: the tool slides."""
     n = law.plan.dof
-    slow = inner(x, x, n) < _SLOW**2
-    law.stuck = slow and blocked
-    if slow and status == OK:
+    law.stuck = is_singular(law) or boundary % STATUSES in (JOINT_LIMIT, SINGULARITY)
+    if status == OK:
         copy(at(law.waypoints, n), law.plan.q, n)
 
 
