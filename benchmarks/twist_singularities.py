@@ -1,14 +1,19 @@
-"""Seeded twists from singular starts, held for 5 s and reversed for 2: any shaking or sticking?"""
+"""Seeded twists from singular starts, and poses out of reach: does the arm shake or stick?"""
 
 import argparse
 
 import numpy as np
 from support.arms import INDEX, shared_arm
+from support.hands import overreach
 from support.jogging import SingularRun, singular_run
 
 import robot_kinematics as rk
 
 from .timing import print_table
+
+
+def gaps_from_home(jog, q):
+    return np.abs(jog.pose() - jog.pose(q)).max(), np.abs(jog.q - q).max()
 
 
 def main():
@@ -32,6 +37,12 @@ def main():
         ("Its mean speed along the twist, over the twist's", runs.progress.mean()),
     ]
     print_table("Twists from singular starts", ["Measure", "Value"], rows)
+
+    trips = (overreach(arm, 1000 * k + seed) for k, arm in enumerate(arms) for seed in seeds[:48])
+    gaps = np.array([gaps_from_home(*trip) for trip in trips if trip])
+    row = len(gaps), int((gaps[:, 0] > 1e-3).sum()), int((gaps[:, 1] > 1).sum())
+    header = ["Runs", "The tool is not back", "A joint ends over 1 rad from where it was"]
+    print_table("Poses out of reach, and back", header, [row])
 
 
 if __name__ == "__main__":

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial.transform import Rotation
+from support.arms import random_states
+from support.jogging import Jog
 
 import robot_kinematics as rk
 
@@ -39,6 +41,44 @@ def stream(hand, seconds, rate, period, noise=0.0):
     errors = np.random.default_rng(1).normal(0, noise, (len(times), 6)) * np.repeat([1, 2], 3)
     cycles = np.arange(round(seconds / period)) * period
     return displaced(hand(times), errors)[np.floor(cycles * rate + 1e-9).astype(int)]
+
+
+def lead(jog, start, way, seconds):
+    """Stream poses at 50 Hz, along a straight `way` from `start`."""
+    first, share = len(jog.commands) - 1, np.linspace(0, 1, round(50 * seconds))
+    for pose in displaced(start, np.outer(share, way)):
+        jog.run(pose, 0.02, "step_to_pose")
+    jog.run(pose, 1, "step_to_pose")
+    return np.array(jog.commands[first:]), pose
+
+
+def overreach(arm, seed):
+    """Send a tool an arm's length away and back, by a stream or by jumps. Its home is the first
+    pose, a later one, or one on the way between them.
+
+    Returns the `Jog` and the state that it had at home, or None if it could not get there.
+    """
+    rng, states = np.random.default_rng(seed), random_states(arm, 6, seed)
+    states = 0.5 * (states + random_states(arm, 6, seed + 1))
+    within = arm.lower + 0.02, arm.upper - 0.02
+    q = np.clip(
+        states[rk.singular_values(arm, states, dimensionless=True)[:, -1].argmax()], *within
+    )
+    jog, way = Jog(arm, q, max_linear_speed=0.5 * arm.length), rng.normal(size=3)
+    way = np.r_[way / np.linalg.norm(way) * arm.length, 0, 0, 0]
+    if seed // 2 % 3:
+        step = rng.uniform(-0.3, 0.3, arm.dof) * np.minimum(1, (arm.upper - arm.lower) / 3)
+        later = jog.pose(np.clip(q + step, *within))
+        q = jog.run(later, 4, "step_to_pose")[-1 if seed // 2 % 3 == 1 else 60]
+        if np.abs(jog.pose() - later).max() > 1e-4:
+            return None
+    home = jog.pose(q)
+    if seed % 2:
+        lead(jog, lead(jog, home, way, 3)[1], -way, 3)
+    else:
+        jog.run(displaced(home, way[None])[0], 5, "step_to_pose")
+    jog.run(home, 12, "step_to_pose")
+    return jog, q
 
 
 class Tracking(NamedTuple):

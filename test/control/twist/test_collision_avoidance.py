@@ -28,6 +28,14 @@ def test_random_twists_never_touch(name, start):
     jog.assert_within_limits()
 
 
+@pytest.mark.skipif(not COMPILED, reason="without Numba, meeting the obstacles takes minutes")
+def test_a_quick_link_that_swings_on_a_curve_keeps_half_the_margin():
+    jog, model = jog_among(CELL, "panda", PANDA_READY, max_linear_speed=1.0)
+    for twist, duration in random_twists(jog.arm, 30, seed=3):
+        jog.run(twist, duration)
+    assert not model.in_collision(jog.commands, 0.01).any()
+
+
 @pytest.mark.parametrize("depth", [-0.01, 0.02])
 def test_it_leaves_the_margin_or_an_overlap_and_goes_no_deeper(depth):
     height = rk.forward_kinematics(rk.load("ur5e"), UR_READY)[2, 3]

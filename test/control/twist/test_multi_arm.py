@@ -2,9 +2,10 @@
 
 import numpy as np
 import pytest
-from support.arms import needs_shared, shared_path
+from support.arms import needs_numba, needs_shared, shared_path
 from support.hands import displaced
 from support.jogging import PLANTS, RZ, STILL, UR_READY, Jog, X, Y, Z, random_twists
+from support.mesh_arms import share
 from support.two_arms import two_ur5e
 
 import robot_kinematics as rk
@@ -58,6 +59,17 @@ def test_two_arms_that_meet_head_on_keep_the_margin(faults, both):
     jog.assert_within_limits()
 
 
+def test_an_arm_whose_twist_has_ended_is_not_pushed_away_by_the_other():
+    pytest.importorskip("coal")
+    arms = two_ur5e(apart=1.5)
+    jog = Jog(arms, FACING, collisions=rk.load_collision_model(None, list(arms)))
+    jog.run([0.01 * X, 0.05 * X], 0.5)
+    jog.run([0.01 * X, None], 1)
+    still = poses(jog)[1]
+    jog.run([0.25 * X, None], 4)
+    assert jog.last.status is S.COLLISION and poses(jog)[1] == pytest.approx(still, abs=1e-3)
+
+
 @PLANTS
 def test_a_shared_torso_serves_both_arms(faults):
     jog = Jog(two_ur5e(torso=True, apart=2), np.r_[0, FACING], faults)
@@ -97,6 +109,27 @@ def test_baxters_arms_pass_no_limit_under_random_twists():
         jog.run([left, right], duration)
     jog.run([None, None], 2)
     assert jog.last.status is S.IDLE
+    jog.assert_within_limits()
+
+
+@needs_numba
+@PLANTS
+def test_baxters_hands_meet_and_roam_without_touching(faults):
+    pytest.importorskip("coal")
+    urdf = share() / "example-robot-data/robots/baxter_description/urdf/baxter.urdf"
+    arms = [rk.load(urdf, base="base", tip=f"{side}_gripper") for side in ("left", "right")]
+    cell = rk.load_collision_model(urdf, arms, package_dirs=[share()])
+    jog = Jog(
+        arms,
+        [-0.5, -0.55, 0, 1.2, 0, 0.9, 0, 0.5, -0.55, 0, 1.2, 0, 0.9, 0],
+        faults,
+        collisions=cell,
+    )
+    jog.run([-0.2 * Y, 0.2 * Y], 4)
+    assert jog.last.status is S.COLLISION and "left" in jog.last.cause and "right" in jog.last.cause
+    for (left, duration), (right, _) in zip(*(random_twists(jog.arm, 10, k) for k in (1, 2))):
+        jog.run([left, right], duration)
+    assert not cell.in_collision(jog.commands).any()
     jog.assert_within_limits()
 
 

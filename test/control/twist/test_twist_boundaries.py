@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from support.arms import each_shared, needs_shared, random_states, shared_arm, sweep
-from support.hands import displaced
+from support.hands import displaced, lead
 from support.jogging import (
     PANDA_READY,
     PLANTS,
@@ -17,6 +17,7 @@ from support.jogging import (
     reversals,
     turn_between,
 )
+from support.widowx import SLEEP, widowx
 
 import robot_kinematics as rk
 
@@ -42,15 +43,6 @@ def over_a_table(gap, faults, name="ur5e", start=UR_READY):
 def gaps(cell, states):
     found = (cell.nearest(q, 0.1) for q in states[::5])
     return [min(d for d, p in zip(n.distances, n.names) if "table" in p) for n in found]
-
-
-def lead(jog, start, way, seconds):
-    """Stream poses at 50 Hz, along a straight `way` from `start`."""
-    first, share = len(jog.commands) - 1, np.linspace(0, 1, round(50 * seconds))
-    for pose in displaced(start, np.outer(share, way)):
-        jog.run(pose, 0.02, "step_to_pose")
-    jog.run(pose, 1, "step_to_pose")
-    return np.array(jog.commands[first:]), pose
 
 
 @PLANTS
@@ -97,6 +89,17 @@ def test_a_twist_slides_along_a_table(faults, gap, down):
     assert jog.position()[1] - start[1] == pytest.approx(0.2, abs=0.005)
     assert np.abs(jog.position(states) - start)[:, 0].max() < 1e-4
     assert min(gaps(cell, states)) > min(before, 0.023) - 1e-4
+
+
+@PLANTS
+def test_a_widowx_is_jogged_up_from_its_sleep_pose(faults):
+    pytest.importorskip("coal")
+    cell = widowx()
+    jog = Jog(cell.arm, SLEEP, faults, collisions=cell)
+    assert cell.in_collision(SLEEP, 0.02) and not cell.in_collision(SLEEP)
+    start = jog.position()
+    jog.run(0.05 * Z, 2)
+    assert jog.position() - start == pytest.approx([0, 0, 0.1], abs=0.003)
 
 
 @PLANTS
@@ -169,6 +172,13 @@ def test_a_pose_out_of_reach_that_ends_at_the_edge_does_not_flip_the_elbow(secon
     jog = Jog("ur5e", UR_READY)
     jog.run(rk.transform((2, 0.5, 1)) @ jog.pose(), seconds, "step_to_pose")
     assert jog.run(np.zeros(6), 1.5)[:, 2].min() > 0 and jog.last.status is S.IDLE
+
+
+def test_a_tool_that_is_led_out_of_two_opposite_boundaries_still_slides_between_them():
+    jog = Jog("ur5e", UR_READY)
+    jog.controller.limit_motion([X, -X], [-0.01, -0.01])
+    jog.run(0.1 * Y, 1)
+    assert jog.position() - jog.position(UR_READY) == pytest.approx([0, 0.1, 0], abs=0.003)
 
 
 def test_a_joint_target_is_approached_as_nearly_as_limits_and_obstacles_allow():

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.linalg import expm
 from support.arms import each_shared, many, random_arm, random_states, shared_arm, sweep
 from support.jogging import (
     PANDA_READY,
@@ -174,6 +175,15 @@ def test_the_axes_and_the_pivot_are_separate_choices():
             )
             pivot = jog.position(jog.commands, about)
             assert np.abs(pivot - pivot[0]).max() < 1e-4
+
+
+def test_a_steady_twist_in_the_tools_axes_is_a_screw_motion():
+    jog = Jog("ur5e", UR_READY, expressed_in="tool0")
+    start, screw = jog.pose(), np.zeros((4, 4))
+    screw[0, 1], screw[1, 0], screw[0, 3] = -0.8, 0.8, 0.05
+    jog.run(0.05 * X + 0.8 * RZ, 2)
+    jog.run(STILL, 1)
+    assert jog.pose() == pytest.approx(start @ expm(2 * screw), abs=1e-6)
 
 
 def test_a_turn_about_the_base_swings_the_whole_arm():

@@ -98,6 +98,15 @@ def test_a_push_across_a_straight_wrist_waits_for_it_on_its_line_and_ends_untilt
     assert jog.pose()[:3, :3] == pytest.approx(start[:3, :3], abs=1e-6)
 
 
+@needs_shared
+def test_rounding_in_a_twist_commands_no_other_axis():
+    jog = Jog(shared_arm("abb_irb2400"), np.zeros(6))
+    start = jog.pose()
+    jog.run(0.1 * Y + 1e-12, 3)
+    jog.run(STILL, 1.5)
+    assert jog.pose()[[0, 2]] == pytest.approx(start[[0, 2]], abs=1e-6)
+
+
 @each_shared()
 @sweep
 def test_pushes_from_singular_starts_neither_shake_the_arm_nor_tilt_the_tool(name):
@@ -250,6 +259,24 @@ def test_a_locked_axis_ignores_its_command_and_a_free_one_saves_motion():
     free.run(STILL, 0.5)
     assert free.pose()[:, 2:] == pytest.approx(jog.pose()[:, 2:], abs=1e-4)
     assert abs(free.q[5]) < 1e-3 < abs(jog.q[5])
+
+
+def test_a_singularity_that_lies_wholly_in_locked_axes_leaves_the_others_free():
+    arm = rk.load("scara")
+    q0 = np.array([0, 0, (arm.lower[2] + arm.upper[2]) / 2, 0])
+    jog = Jog(arm, q0, locked=["x", "y", "rz"])
+    jog.run(0.03 * Z, 1)
+    assert jog.position() - jog.position(q0) == pytest.approx([0, 0, 0.03], abs=0.002)
+
+
+@each_shared(lambda entry: entry["name"] in ("so101", "open_manipulator_x"))
+def test_a_pose_that_a_small_arm_misses_only_by_rounding_counts_as_reached(name):
+    arm = shared_arm(name)
+    jog = Jog(arm, np.zeros(arm.dof))
+    jog.run(
+        jog.pose(np.full(arm.dof, 0.1)) @ rk.transform(rpy=(1e-4, 1e-4, 1e-4)), 3, "step_to_pose"
+    )
+    assert jog.last.status is S.OK
 
 
 def test_a_scara_follows_its_four_axes_and_reports_the_others():

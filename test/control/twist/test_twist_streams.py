@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from support.hands import QUICK, displaced, hand, stream, tracking
-from support.jogging import PANDA_READY, PLANTS, STILL, UR_READY, Jog, X, Y, Z
+from support.jogging import PANDA_READY, PLANTS, STILL, UR_READY, Jog, X, Y, Z, reversals
 
 import robot_kinematics as rk
 
@@ -76,6 +76,36 @@ def test_separate_goals_are_not_overshot(pause):
     assert jog.controller.target == pytest.approx(goals[1])
 
 
+def test_goals_that_come_a_few_times_a_second_are_no_stream():
+    jog = Jog("ur5e", UR_READY, **QUICK)
+    for goal in displaced(jog.pose(), np.outer(0.02 * np.arange(1, 6), Y)):
+        assert jog.position(jog.run(goal, 0.3, "step_to_pose"))[:, 1].max() < goal[1, 3] + 1e-6
+
+
+@pytest.mark.parametrize("rate", [90, 500])
+def test_a_stream_that_pauses_and_turns_back_has_lost_its_old_velocity(rate):
+    jog = Jog("ur5e", UR_READY, period=0.002, **QUICK)
+    out = stream(lambda t: displaced(jog.pose(), np.outer(t, 0.1 * Y)), 1, rate, jog.dt)
+    back = stream(lambda t: displaced(out[-1], np.outer(t, -0.1 * Y)), 0.5, rate, jog.dt)
+    states = follow(jog, [*out, *[out[-1]] * 60, *back])[-len(back) :]
+    assert np.abs(jog.position(states) - back[:, :3, 3]).max() < 0.004
+
+
+def test_a_few_late_samples_do_not_count_as_the_streams_end():
+    jog, cycles = Jog("ur5e", UR_READY, period=0.002, **QUICK), np.arange(1000)
+    newest = np.maximum.accumulate(cycles * ((cycles % 100 >= 5) | (cycles < 100)))
+    states = follow(jog, displaced(jog.pose(), np.outer(newest * jog.dt, 0.1 * Y)))
+    assert np.abs(np.diff(states[400:], 2, axis=0)).max() / jog.dt**2 < 15
+
+
+@pytest.mark.parametrize("rate", [30, 90, 250])
+def test_the_first_samples_of_a_noisy_hand_do_not_kick_the_tool(rate):
+    jog = Jog("ur5e", UR_READY, period=0.002, **QUICK)
+    start = jog.pose()
+    states = follow(jog, stream(hand(start, 0.0), 0.6, rate, jog.dt, 0.001))
+    assert np.linalg.norm(jog.position(states) - start[:3, 3], axis=1).max() < 0.0045
+
+
 def test_a_given_velocity_is_used_from_the_first_pose():
     controller, q = rk.TwistController(rk.load("ur5e"), **QUICK), UR_READY
     start = rk.forward_kinematics(controller.arm, q)
@@ -97,6 +127,18 @@ def test_a_leader_arms_joints_are_followed_without_lag(faults):
     assert (
         np.abs(states[100:-1] - start - np.outer(1 - np.cos(2 * times), sway)[100:]).max() < 0.004
     )
+
+
+def test_an_elbow_that_is_at_its_posture_does_not_shake_about_it():
+    jog = Jog("panda", PANDA_READY, posture=PANDA_READY)
+    assert reversals(jog.run(0.1 * Y, 2), jog.dt) <= 2
+
+
+def test_a_posture_gives_way_when_a_joint_limit_needs_the_spare_joint():
+    arm = rk.load("panda").with_limits(upper={"panda_joint1": 0.05})
+    jog = Jog(arm, PANDA_READY, posture=PANDA_READY)
+    jog.run(0.1 * Y, 2)
+    assert jog.position() - jog.position(PANDA_READY) == pytest.approx([0, 0.2, 0], abs=0.01)
 
 
 def test_a_posture_brings_the_elbow_back():
