@@ -82,6 +82,7 @@ def test_a_turn_about_the_lost_axis_of_a_straight_wrist_is_followed():
     turned = jog.pose()
     jog.run(np.r_[0, 0, 0, 0.2 * lost], 0.5)
     assert turn_between(turned, jog.pose()) @ lost == pytest.approx(0.1, rel=0.05)
+    assert turn_between(start, jog.pose()) @ lost > 0.35
     assert jog.position() == pytest.approx(start[:3, 3], abs=0.005)
 
 
@@ -118,7 +119,7 @@ def test_pushes_from_singular_starts_neither_shake_the_arm_nor_tilt_the_tool(nam
         jog.assert_within_limits()
         assert most_reversals_in_a_second(states, jog.dt) < 8
         if arm.dof >= 6:
-            assert np.linalg.norm(turn_between(jog.pose(states[0]), jog.pose())) < 0.2
+            assert np.linalg.norm(turn_between(jog.pose(states[0]), jog.pose())) < 0.05
 
 
 @each_shared(lambda entry: entry["name"] in ("ur5e", "iiwa14", "gen3_7dof", "abb_irb2400", "xarm6"))
@@ -150,13 +151,13 @@ def test_a_straight_arm_pushed_outward_stays_still_and_says_why():
     assert jog.position([0, 0])[0] - jog.position()[0] > 0.03
 
 
-def test_a_long_tool_does_not_swing_out_to_reach_past_the_edge():
+def test_a_long_tool_is_not_tilted_to_reach_past_the_edge():
     arm = rk.load("ur5e").with_frame("tcp", xyz=(0, 0, 0.5), tip=True)
     jog = Jog(arm, [0, -0.1, 0.06, -1.53, -1.57, 0])
     start = jog.pose()
     jog.run(0.1 * X, 2)
     assert jog.last.status is S.SINGULARITY
-    assert np.linalg.norm(turn_between(start, jog.pose())) < 0.1  # The whole push would take 0.4.
+    assert np.linalg.norm(turn_between(start, jog.pose())) < 0.02
 
 
 @needs_shared
