@@ -1,9 +1,12 @@
 """How soon the browser view draws a Panda's meshes, and what it costs twist_controller."""
 
 import contextlib
+import itertools
 import json
 import subprocess
+import tempfile
 import time
+from xml.etree import ElementTree
 
 import numpy as np
 import rclpy
@@ -24,22 +27,43 @@ TURNS, SECONDS = 5, 4.0
 DRAWN = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
 
 
-def first_picture(browser):
+def panda_file(folder, copies):
+    """With each visual mesh that many times, a millimetre apart."""
+    robot = ElementTree.parse(paths("panda")[0])
+    for link in robot.findall("link"):
+        for visual, k in itertools.product(link.findall("visual"), range(1, copies)):
+            more = ElementTree.SubElement(link, "visual")
+            more.extend([visual.find("geometry"), ElementTree.Element("origin", xyz=f"{k}e-3 0 0")])
+    robot.write(path := f"{folder}/panda.urdf")
+    return path
+
+
+def first_picture(browser, urdf, copies):
     """From the command to its address and to a drawn frame; then the same for another tab."""
 
     def drawn():
         tab = Tab(browser, view.address, query="")
-        tab.wait(lambda: tab.triangles() > PANDA_TRIANGLES, "meshes")
+        tab.wait(lambda: tab.triangles() > copies * PANDA_TRIANGLES, "meshes")
         tab.page.evaluate(DRAWN)
         now = time.perf_counter()
         tab.page.close()
         return now
 
     start = time.perf_counter()
-    with view_process(paths("panda")[0], "--package-dir", share(), "--port", 0) as view:
+    with view_process(urdf, "--package-dir", share(), "--port", 0) as view:
         printed, first = time.perf_counter(), drawn()
         again = time.perf_counter()
         return printed - start, first - start, drawn() - again
+
+
+def pictures(browser):
+    with tempfile.TemporaryDirectory() as folder:
+        for copies in (1, 10):
+            urdf = panda_file(folder, copies)
+            yield (
+                copies,
+                *np.median([first_picture(browser, urdf, copies) for _ in range(TURNS)], 0),
+            )
 
 
 def crowded(browser, count):
@@ -107,8 +131,8 @@ def main():
     use_interfaces()
     rclpy.init()
     with chromium() as browser:
-        times = np.median([first_picture(browser) for _ in range(TURNS)], axis=0)
-        print_table("A Panda, s", ["to the address", "to its picture", "a later tab"], [times])
+        header = ["copies of each mesh", "to the address", "to the picture", "a later tab"]
+        print_table("A Panda, s", header, pictures(browser))
         rows = (crowded(browser, count) for count in (40, 400))
         print_table("Obstacles, s", ["count", "until all are drawn", "until one more is"], rows)
         header = ["alone", "beside an unrelated page", "with its page"]

@@ -1,6 +1,6 @@
 """A WidowX 250s, with Trossen's published dimensions and a box for each link, which leaves
 about the gaps that its meshes do in the sleep pose.
-."""
+"""
 
 import robot_kinematics as rk
 
