@@ -19,5 +19,12 @@ file(GLOB definitions CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}"
   msg/*.msg srv/*.srv action/*.action)
 rosidl_generate_interfaces(${PROJECT_NAME} ${definitions} DEPENDENCIES ${message_packages})
 
+# Each of these sources spends its time on the same headers, so they compile as one.
+foreach(part rosidl_typesupport_fastrtps_c rosidl_generator_py)
+  if(PYTHON_ONLY AND TARGET ${PROJECT_NAME}__${part})
+    set_target_properties(${PROJECT_NAME}__${part} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  endif()
+endforeach()
+
 ament_export_dependencies(rosidl_default_runtime)
 ament_package()

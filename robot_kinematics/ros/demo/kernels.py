@@ -49,6 +49,8 @@ def main() -> None:
         prepare(name)
         if done <= len(FOR_JOGGING):
             print(f"  compiled {done} of {len(FOR_JOGGING)} kernels", flush=True)
+        if done == len(FOR_JOGGING):
+            os.nice(19)  # What the first motion waits for goes ahead.
 
 
 if __name__ == "__main__":
