@@ -24,8 +24,6 @@ from .solids import MAX_SIZE, Piece, convex_piece, import_coal
 
 MAX_MESH_BYTES = 64 * 2**20
 _CONVEX = 1e-5  # m: pieces that fit a mesh this closely stand for it
-_STL_HEAD = 84  # bytes, of which the last four count the faces
-_STL_FACE = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attribute", "<u2")])
 # Exporters often leave these broken, and pycollada would then refuse the geometry too.
 _LIBRARIES = ("images", "effects", "materials", "cameras", "lights", "animations")
 _APPEARANCE = {"bind_material", "instance_camera", "instance_light", "extra"}
@@ -82,7 +80,7 @@ def read_parts(path: Path) -> list[Part]:
     try:
         if (suffix := path.suffix.lower()) == ".dae":
             return _collada(path)
-        return [({".obj": _wavefront, ".stl": _stl}.get(suffix, _other)(path), None)]
+        return [((_wavefront if suffix == ".obj" else _other)(path), None)]
     except ImportError as error:
         raise KinematicsError(
             f"reading {path} needs a library ({error}); "
@@ -141,14 +139,6 @@ def _wavefront(path: Path) -> Array:
             first, *rest = (k if k >= 0 else max(len(vertices) + k, 0) for k in given)
             triangles += [(first, *edge) for edge in itertools.pairwise(rest)]
     return np.array(vertices, float)[np.array(triangles, int).reshape(-1, 3)]
-
-
-def _stl(path: Path) -> Array:
-    """The usual, binary kind is one table, which spares the slow import of trimesh."""
-    data = path.read_bytes()
-    if len(data) != _STL_HEAD + int.from_bytes(data[80:_STL_HEAD], "little") * _STL_FACE.itemsize:
-        return _other(path)
-    return np.frombuffer(data, _STL_FACE, offset=_STL_HEAD)["corners"].astype(float)
 
 
 def _other(path: Path) -> Array:
