@@ -1,6 +1,5 @@
 """Reads YAML within stated limits."""
 
-import contextlib
 import math
 import re
 from typing import Any
@@ -15,17 +14,10 @@ MAX_VALUES = 100_000  # an alias counts as all that it stands for
 
 
 class _Loader(yaml.SafeLoader):
-    """Refuses repeated keys, deep nesting and aliases that multiply.
+    """Refuses repeated keys, deep nesting and aliases that multiply."""
 
-    With `quick`, libyaml does the parsing, which is most of the work.
-    """
-
-    def __init__(self, data: bytes, quick: bool) -> None:
+    def __init__(self, data: bytes) -> None:
         super().__init__(data)
-        if quick:
-            parser = yaml.cyaml.CParser(data)  # type: ignore[attr-defined]
-            for name in ("check_event", "peek_event", "get_event"):
-                setattr(self, name, getattr(parser, name))
         self._depth = self._values = 0
         self._sizes: dict[yaml.Node, int] = {}
 
@@ -74,9 +66,6 @@ def parse_yaml(data: bytes, source: object) -> Any:
     if len(data) > MAX_YAML_BYTES:
         raise KinematicsError(f"{source} is over the limit of {MAX_YAML_BYTES // 2**20} MiB")
     try:
-        if yaml.__with_libyaml__:
-            with contextlib.suppress(yaml.MarkedYAMLError):  # Only the other quotes the line.
-                return _Loader(data, quick=True).get_single_data()
-        return _Loader(data, quick=False).get_single_data()
+        return yaml.load(data, _Loader)
     except Exception as error:  # PyYAML lets out whatever its conversions of the text raise.
         raise KinematicsError(f"broken YAML in {source}: {error}") from error

@@ -1,15 +1,9 @@
-"""YAML reads the same with libyaml and without."""
+"""YAML's values, and its limits."""
 
 import pytest
-import yaml
 
 import robot_kinematics as rk
 from robot_kinematics.loaders.yaml_files import parse_yaml
-
-
-@pytest.fixture(params=sorted({False, yaml.__with_libyaml__}), autouse=True)
-def libyaml(request, monkeypatch):
-    monkeypatch.setattr(yaml, "__with_libyaml__", request.param)
 
 
 def test_values():
