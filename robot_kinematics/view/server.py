@@ -25,7 +25,7 @@ try:
     from websockets import ConnectionClosed, Headers, Request
 except ImportError as error:
     raise KinematicsError(
-        f'the view needs viser ({error}); in the project\'s folder, run: pip install ".[view]"'
+        f"the view needs viser ({error}); install it with: pip install 'robot_kinematics[view]'"
         " or, in a ROS workspace, scripts/install --view"
     ) from error
 

@@ -100,6 +100,12 @@ def test_a_joints_speed_limit_slows_the_whole_motion_along_its_line():
     jog.assert_within_limits()
 
 
+def test_a_joint_at_its_top_speed_has_some_left_to_keep_the_line():
+    jog = Jog("ur5e", UR_READY, max_velocity=0.1)
+    path = jog.position(jog.run(0.25 * (Y - X), 1.5)) - jog.position(UR_READY)
+    assert np.abs(path[:, 0] + path[:, 1]).max() < 5e-7
+
+
 @pytest.mark.parametrize("settings", [{}, {"max_acceleration": 1}, {"max_jerk": 40}])
 def test_it_brakes_on_its_line_for_a_position_limit_and_the_reverse_frees_it(settings):
     jog = Jog(rk.load("ur5e").with_limits(upper={"shoulder_pan_joint": 0.4}), UR_READY, **settings)
