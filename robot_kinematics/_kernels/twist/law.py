@@ -11,7 +11,7 @@ and the limits in speeds.py and limits.py.
 from ..jit.compiler import kernel
 from ..jit.primitives import Reals, at, stack
 from ..jit.records import Record
-from ..linalg.arrays import add_to, assign, clear, copy, inner, largest_at
+from ..linalg.arrays import add_to, assign, clear, clip, copy, inner, largest_at
 from ..linalg.qp import INFEASIBLE, UNCONSTRAINED, project
 from ..rigid.model import Pair
 from .boundaries import APPROACH, Rows
@@ -48,7 +48,7 @@ from .tools import (
 )
 
 _PASSES = 4  # to find the horizon; each at least halves its error
-_BLOCKED = 1e-4  # the share of a motion that a boundary must leave, for it to be made at all
+_BLOCKED = 2e-5  # the share of a motion that a boundary must leave, for it to be made at all
 _UNASKED = 1e-3  # the share of a twist below which an axis counts as not commanded
 
 
@@ -120,12 +120,14 @@ def solve(law: Law, rows: Rows, shortest: float, found: Solution) -> None:
 
 
 @kernel
-def _commanded_part(tool: Tool, motion: Pair) -> Pair:
+def _commanded_part(tool: Tool, motion: Pair, time: float) -> Pair:
+    """In each commanded axis, the motion beyond what the twist asks for in that time."""
     part, least = STILL, _UNASKED * twist_norm(tool.twist) + 1e-100
     for axis in range(6):
         unit = axis_twist(tool.command_axes, axis)
-        asked = abs(twist_dot(tool.twist, unit))
-        part = twist_sum(part, unit, twist_dot(motion, unit) * asked / (asked + least))
+        asked, along = abs(twist_dot(tool.twist, unit)), twist_dot(motion, unit)
+        beyond = along - clip(along, -asked * time, asked * time)
+        part = twist_sum(part, unit, beyond * asked / (asked + least))
     return part
 
 
@@ -144,10 +146,12 @@ def drop_lost_motion(law: Law, index: int, found: Solution) -> int:
         for i in range(6):
             made[i] = inner(at(task.regular, (6 * index + i) * n), found.d, n)
         lost = twist_sum(scaled(error, found.share), load_twist(made, 0), -1.0)
-        ahead = _commanded_part(tool, lost)
-        # The play that the other axes have at a singularity is made good later.
-        error = twist_sum(error, ahead if is_singular(law) else lost, -ease)
-        tool.blocked = scaled(ahead, 1.0 - ease)
+        if is_singular(law):  # The target keeps its line, so the tool's play is made good later.
+            dropped = scaled(direction, max(twist_dot(lost, direction), 0.0))
+        else:  # It goes back in no axis, or a push at a slanted boundary would wander along it.
+            dropped = twist_sum(lost, _commanded_part(tool, lost, law.horizon), -1.0)
+        error = twist_sum(error, dropped, -ease)
+        tool.blocked = _commanded_part(tool, twist_sum(lost, dropped, -ease), 0.0)
     if found.limit != OK:
         unused = 1.0 - min(found.share * found.gain * law.horizon, 1.0)
         error = twist_sum(error, direction, -ease * unused * lead)

@@ -124,6 +124,29 @@ def test_at_the_workspaces_edge_no_axis_moves_that_was_not_commanded(twist):
     assert np.abs(motion[:, twist == 0]).max() < 0.002
 
 
+@PLANTS
+@pytest.mark.parametrize("way", [(0.8, 0.2, 0.3), (0.7, 0.6, -0.2), (0.5, 0.1, 0.8)])
+def test_a_slanted_push_does_not_wander_along_the_workspaces_edge(faults, way):
+    jog, way = Jog("ur5e", UR_READY, faults), np.array(way) / np.linalg.norm(way)
+    path = jog.position(jog.run(np.r_[0.15 * way, 0, 0, 0], 15))
+    assert jog.last.status is S.SINGULARITY
+    assert np.linalg.norm(np.cross(path - path[0], way), axis=1).max() < 0.01
+
+
+@PLANTS
+@pytest.mark.parametrize("yaw", [0.4, 0.7, -0.5])
+def test_a_push_straight_at_a_slanted_wall_stops_there(faults, yaw):
+    pytest.importorskip("coal")
+    arm, way = rk.load("ur5e"), np.array([np.cos(yaw), np.sin(yaw), 0])
+    start = rk.forward_kinematics(arm, UR_READY)[:3, 3]
+    wall = {"size": [0.1, 1, 1], "xyz": start + 0.2 * way, "rpy": [0, 0, yaw]}
+    cell = rk.load_collision_model(None, arm, obstacles={"boxes": {"wall": wall}})
+    jog = Jog(arm, UR_READY, faults, collisions=cell)
+    path = jog.position(jog.run(np.r_[0.1 * way, 0, 0, 0], 6))
+    assert jog.last.status is S.COLLISION
+    assert np.linalg.norm(np.cross(path - path[0], way), axis=1).max() < 0.01
+
+
 @needs_shared
 @PLANTS
 def test_a_slow_push_across_a_straight_wrist_keeps_its_line(faults):
@@ -179,6 +202,16 @@ def test_a_tool_that_is_led_out_of_two_opposite_boundaries_still_slides_between_
     jog.controller.limit_motion([X, -X], [-0.01, -0.01])
     jog.run(0.1 * Y, 1)
     assert jog.position() - jog.position(UR_READY) == pytest.approx([0, 0.1, 0], abs=0.003)
+
+
+@pytest.mark.parametrize("rounding", [0, 1e-12])
+def test_a_tool_that_was_led_out_of_a_boundary_does_not_spring_back(rounding):
+    jog = Jog("ur5e", UR_READY)
+    jog.controller.limit_motion([X], [-0.01])
+    jog.run(0.05 * Y + rounding, 1)
+    jog.controller.limit_motion()
+    jog.run(0.05 * Y + rounding, 1)
+    assert jog.position()[0] - jog.position(UR_READY)[0] == pytest.approx(-0.01, abs=1e-3)
 
 
 def test_a_joint_target_is_approached_as_nearly_as_limits_and_obstacles_allow():
