@@ -59,7 +59,8 @@ set_up() {
     fi
     # Beside a ROS install, the second step may replace Numba or numpy.
     if [ -n "${meanwhile:-}" ] && [ -z "${ROS_DISTRO:-}" ]; then
-      install_into "$venv" Numba numba
+      install_into "$venv" Numba numba "setuptools>=70.1"
+      pip_options=(--no-build-isolation)
       PYTHONPATH=$root "$venv/bin/python" -m "$meanwhile" >&2 &
     fi
     install_into "$venv" "the packages" --editable "$root[$extras]" "${pip_options[@]}"

@@ -1,10 +1,14 @@
-"""Compiles the kernels that the demo's tour needs, in that order, while the rest is installed.
+"""Compiles the demo's kernels ahead: those for jogging during the install, the rest during the jog.
 
 It needs only Numba. A node that wants one meanwhile waits for it, and compiles any that is missing.
 """
 
+import contextlib
 import importlib
 import os
+import subprocess
+import sys
+from collections.abc import Iterator
 
 #: As "folder.file.name" under `_kernels`.
 FOR_JOGGING = (
@@ -41,16 +45,25 @@ def prepare(name: str) -> None:
     entry.prepare()
 
 
+@contextlib.contextmanager
+def compiling_the_rest() -> Iterator[None]:
+    command = [sys.executable, "-m", __name__, "--rest"]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
+        try:
+            yield
+        finally:
+            process.kill()
+
+
 def main() -> None:
-    parent = os.getppid()
-    for done, name in enumerate((*FOR_JOGGING, *FOR_LATER), 1):
+    parent, rest = os.getppid(), "--rest" in sys.argv
+    os.nice(19 if rest else 0)  # The control loop goes first.
+    for done, name in enumerate(FOR_LATER if rest else FOR_JOGGING, 1):
         if os.getppid() != parent:  # The demo has ended.
             return
         prepare(name)
-        if done <= len(FOR_JOGGING):
+        if not rest:
             print(f"  compiled {done} of {len(FOR_JOGGING)} kernels", flush=True)
-        if done == len(FOR_JOGGING):
-            os.nice(19)  # What the first motion waits for goes ahead.
 
 
 if __name__ == "__main__":

@@ -23,6 +23,7 @@ from ..core.client import Client
 from ..core.locations import share_directory
 from ..core.messages import read_pose, write_pose, write_twist
 from ..core.qos import LATCHED, LATEST
+from .kernels import compiling_the_rest
 
 _PERIOD = 0.02  # s between two twists
 _START_UP = 600.0  # s; the first run compiles
@@ -98,11 +99,12 @@ class Tour:
         self._client.close()
 
     def findings(self) -> Iterator[Finding]:
-        yield self._square()
-        yield self._stretch()
-        yield self._inverse_kinematics()
-        yield self._gravity()
-        yield self._pick_and_place()
+        with compiling_the_rest():
+            yield self._square()
+            yield self._stretch()
+            yield self._inverse_kinematics()
+            yield self._gravity()
+            yield self._pick_and_place()
         self.check_alive()
 
     def _square(self) -> Finding:
