@@ -6,6 +6,8 @@
 # wheels in place of Kilted's.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+# pip is spared compiling thousands of modules, so Python must keep those that it does use.
+unset PYTHONDONTWRITEBYTECODE
 
 fail() {
   echo "$1" >&2

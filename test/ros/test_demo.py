@@ -57,3 +57,5 @@ def test_the_kernels_that_are_compiled_early_exist():
     early = [sys.executable, "-m", "robot_kinematics.ros.demo.kernels"]
     result = subprocess.run(early, timeout=900, **PIPES)
     assert result.returncode == 0 and "compiled 1 of" in result.stdout, result.stdout
+    result = subprocess.run([*early, "--rest"], timeout=900, **PIPES)
+    assert result.returncode == 0, result.stdout
