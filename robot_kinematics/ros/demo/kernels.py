@@ -48,7 +48,7 @@ def prepare(name: str) -> None:
 @contextlib.contextmanager
 def compiling_the_rest() -> Iterator[None]:
     command = [sys.executable, "-m", __name__, "--rest"]
-    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
+    with subprocess.Popen(command, stdout=2) as process:  # Progress goes to stderr.
         try:
             yield
         finally:
@@ -58,13 +58,14 @@ def compiling_the_rest() -> Iterator[None]:
 def main() -> None:
     parent, rest = os.getppid(), "--rest" in sys.argv
     os.nice(19 if rest else 0)  # The control loop goes first.
-    for done, name in enumerate(FOR_LATER if rest else FOR_JOGGING, 1):
+    names, use = (FOR_LATER, "IK and the grasp") if rest else (FOR_JOGGING, "jogging")
+    for done, name in enumerate(names, 1):
         if os.getppid() != parent:  # The demo has ended.
             return
         prepare(name)
-        if not rest:
-            print(f"  compiled {done} of {len(FOR_JOGGING)} kernels", flush=True)
+        print(f"  compiled {done} of {len(names)} kernels for {use}", flush=True)
 
 
 if __name__ == "__main__":
-    main()
+    with contextlib.suppress(KeyboardInterrupt):  # The demo reports that.
+        main()
