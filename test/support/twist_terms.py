@@ -117,8 +117,9 @@ TERMS = [
         "gain >= 0.0": "False",
     }),
     *terms("waypoints", {
-        "0.1 * _NEAR": "0.0",
-        "2.0 * _gap(law, at(law.waypoints, k * n)) + _NEAR": "_gap(law, at(law.waypoints, k * n))",
+        "_gaps(law, law.refuge, gaps) + _ARRIVED": "_gaps(law, law.refuge, gaps)",
+        "2.0 * there[index] + _NEAR": "there[index]",
+        "tool.ranks[LOCKED]": "0",
         "_TURN_LENGTH": "0.0",
         "status == OK": "False",
         "is_singular(law)": "False",

@@ -171,7 +171,8 @@ class Law(Record):
     joint_sample: Pointer[float]  # the last commanded joint positions
     waypoints: Pointer[float]  # 2 x dof. See waypoints.py.
     stuck: bool  # whether the straight way to the poses is barred
-    retreat: int  # the waypoint that it is returning to, or -1
+    retreats: bool
+    refuge: Pointer[float]  # the state that it retreats to
     was_active: bool  # whether the last command was more than a zero twist
     stall: Stall
     bound_count: int  # of the first tool's twist V, in m/s and rad/s: direction . V <= speed

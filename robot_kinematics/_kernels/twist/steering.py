@@ -128,8 +128,7 @@ def steer(
     if kind in (TWIST, POSE):
         capped = _set_targets(law, poses, kind, given, rates)
         if kind == POSE and choose_retreat(law):
-            goal = at(law.waypoints, law.retreat * n)
-            status = _steer_joints(law, rows, RETURN, goal, rates, found)
+            status = _steer_joints(law, rows, RETURN, law.refuge, rates, found)
         else:
             status = _first(_steer_tools(law, rows, kind, found), capped)
             note_progress(law, status, found.boundary)

@@ -11,27 +11,47 @@ from ..jit.primitives import Reals, at, stack
 from ..linalg.arrays import copy
 from ..linalg.vectors import IDENTITY, norm
 from ..rigid.poses import body_poses, frame_pose
-from .state import JOINT_LIMIT, OK, POSE, SINGULARITY, STATUSES, Law
+from .state import JOINT_LIMIT, LOCKED, OK, POSE, SINGULARITY, STATUSES, Law
 from .targets import difference
 from .task import is_singular
 from .tools import controlled_part
 
-_NEAR = 0.005  # arm lengths
+_NEAR = 0.005  # arm lengths, within which there is nothing to gain
+_ARRIVED = 5e-4
 _TURN_LENGTH = 0.2  # arm lengths that a radian counts as
 
 
 @kernel
-def _gap(law: Law, q: Reals) -> float:
-    """How far the tools are from their commanded poses in the state q."""
-    poses, gap = stack(IDENTITY, law.model.body_count), 0.0
+def _gaps(law: Law, q: Reals, gaps: Reals) -> float:
+    """Set how far each tool is from its commanded pose in the state q. Returns the sum."""
+    poses, total = stack(IDENTITY, law.model.body_count), 0.0
     body_poses(law.model, q, law.model.body_count, poses)
     for index in range(law.tool_count):
-        tool = law.tools[index]
+        tool, gaps[index] = law.tools[index], 0.0
         if tool.command == POSE:
             T = frame_pose(law.model, poses, tool.tip)
             shift, turn = controlled_part(tool, difference(law, T, T[3], tool.sample))
-            gap += norm(shift) + _TURN_LENGTH * norm(turn)
-    return gap
+            gaps[index] = norm(shift) + _TURN_LENGTH * norm(turn)
+        total += gaps[index]
+    return total
+
+
+@kernel
+def _consider(law: Law, waypoint: Reals) -> None:
+    """Only an arm that gains goes back, and none with a locked axis, which it would not keep."""
+    q, n, count = law.plan.q, law.plan.dof, law.tool_count
+    here, there, goal = stack(0.0, count), stack(0.0, count), stack(0.0, n)
+    total = _gaps(law, q, here)
+    _gaps(law, waypoint, there)
+    copy(goal, waypoint, n)
+    for index in range(count):
+        tool = law.tools[index]
+        if tool.ranks[LOCKED] or 2.0 * there[index] + _NEAR >= here[index]:
+            for k in range(tool.body_count):
+                goal[tool.screws[k].joint] = q[tool.screws[k].joint]
+    if _gaps(law, goal, there) + _ARRIVED < total:
+        copy(law.refuge, goal, n)
+        law.retreats = True
 
 
 @kernel
@@ -45,18 +65,16 @@ def note_progress(law: Law, status: int, boundary: int) -> None:
 
 @kernel
 def choose_retreat(law: Law) -> bool:
-    """Whether to go to the waypoint `law.retreat` in this cycle, and not toward the poses."""
-    q, n = law.plan.q, law.plan.dof
+    """Whether to go to `law.refuge` in this cycle, and not toward the poses."""
+    q, n, gaps = law.plan.q, law.plan.dof, stack(0.0, law.tool_count)
     if law.command != POSE or law.locked:
         copy(law.waypoints, q, n)
         copy(at(law.waypoints, n), q, n)
-        law.retreat = -1
-    elif law.retreat >= 0:
-        if _gap(law, q) < _gap(law, at(law.waypoints, law.retreat * n)) + 0.1 * _NEAR:
-            law.retreat, law.stuck = -1, False
+        law.retreats = False
+    elif law.retreats:
+        if _gaps(law, q, gaps) < _gaps(law, law.refuge, gaps) + _ARRIVED:
+            law.retreats = law.stuck = False
     elif law.stuck:
-        here = _gap(law, q)
         for k in range(2):
-            if 2.0 * _gap(law, at(law.waypoints, k * n)) + _NEAR < here:
-                law.retreat = k
-    return law.retreat >= 0
+            _consider(law, at(law.waypoints, k * n))
+    return law.retreats

@@ -67,6 +67,7 @@ def new_law(arm: Arm, plan: Plan, tiers: list[int]) -> Law:
         stall=Stall(**_zeros(m, "goal", "twist")),
         joint_sample=np.zeros(n),
         waypoints=np.zeros(2 * n),
+        refuge=np.zeros(n),
     )
 
 

@@ -45,6 +45,17 @@ def test_one_arm_out_of_reach_does_not_hold_up_the_other():
     assert jog.controller.targets[0] == pytest.approx(far)
 
 
+@pytest.mark.parametrize("rests", [False, True])
+def test_one_arms_way_back_from_out_of_reach_does_not_move_the_other(rests):
+    jog = Jog(two_ur5e(), FACING)
+    left, right = poses(jog)
+    far, right = displaced(left, 2 * Y[None])[0], displaced(right, 0.1 * Y[None])[0]
+    jog.run([far, right], 5, "step_to_pose")
+    states = jog.run([left, None if rests else right], 8, "step_to_pose")
+    assert poses(jog)[0] == pytest.approx(left, abs=1e-4)
+    assert np.ptp(states[:, 6:], axis=0).max() < 1e-3
+
+
 @pytest.mark.parametrize("faults", [None, {"delay": 0.06, "lag": 0.03, "noise": 1e-4}], ids=str)
 @pytest.mark.parametrize("both", [False, True])
 def test_two_arms_that_meet_head_on_keep_the_margin(faults, both):

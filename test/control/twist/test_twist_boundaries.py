@@ -190,6 +190,15 @@ def test_every_arm_comes_back_from_any_overreach(name):
         jog.assert_within_limits()
 
 
+def test_the_way_back_from_out_of_reach_keeps_a_locked_axis():
+    jog = Jog("ur5e", UR_READY, locked=["z"])
+    home = jog.pose()
+    jog.run(displaced(home, (X + Y)[None])[0], 5, "step_to_pose")
+    path = jog.position(jog.run(home, 6, "step_to_pose"))
+    assert np.abs(path[:, 2] - home[2, 3]).max() < 0.002
+    assert jog.pose() == pytest.approx(home, abs=1e-4)
+
+
 @pytest.mark.parametrize("seconds", [1.5, 2, 2.5, 3])
 def test_a_pose_out_of_reach_that_ends_at_the_edge_does_not_flip_the_elbow(seconds):
     jog = Jog("ur5e", UR_READY)
