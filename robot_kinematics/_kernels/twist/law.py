@@ -120,13 +120,13 @@ def solve(law: Law, rows: Rows, shortest: float, found: Solution) -> None:
 
 
 @kernel
-def _commanded_part(tool: Tool, motion: Pair, time: float) -> Pair:
-    """In each commanded axis, the motion beyond what the twist asks for in that time."""
+def _commanded_part(tool: Tool, motion: Pair, time: float, more: float) -> Pair:
+    """In each commanded axis, the motion beyond the twist's own in that time, plus `more`."""
     part, least = STILL, _UNASKED * twist_norm(tool.twist) + 1e-100
     for axis in range(6):
         unit = axis_twist(tool.command_axes, axis)
         asked, along = abs(twist_dot(tool.twist, unit)), twist_dot(motion, unit)
-        beyond = along - clip(along, -asked * time, asked * time)
+        beyond = along - clip(along, -asked * time - more, asked * time + more)
         part = twist_sum(part, unit, beyond * asked / (asked + least))
     return part
 
@@ -148,10 +148,11 @@ def drop_lost_motion(law: Law, index: int, found: Solution) -> int:
         lost = twist_sum(scaled(error, found.share), load_twist(made, 0), -1.0)
         if is_singular(law):  # The target keeps its line, so the tool's play is made good later.
             dropped = scaled(direction, max(twist_dot(lost, direction), 0.0))
-        else:  # It goes back in no axis, or a push at a slanted boundary would wander along it.
-            dropped = twist_sum(lost, _commanded_part(tool, lost, law.horizon), -1.0)
+        else:  # No axis goes back faster than the tool gains, so a slanted push cannot wander.
+            gain = max(twist_dot(load_twist(made, 0), direction), 0.0)
+            dropped = twist_sum(lost, _commanded_part(tool, lost, law.horizon, gain), -1.0)
         error = twist_sum(error, dropped, -ease)
-        tool.blocked = _commanded_part(tool, twist_sum(lost, dropped, -ease), 0.0)
+        tool.blocked = _commanded_part(tool, twist_sum(lost, dropped, -ease), 0.0, 0.0)
     if found.limit != OK:
         unused = 1.0 - min(found.share * found.gain * law.horizon, 1.0)
         error = twist_sum(error, direction, -ease * unused * lead)

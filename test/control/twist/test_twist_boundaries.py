@@ -147,6 +147,18 @@ def test_a_push_straight_at_a_slanted_wall_stops_there(faults, yaw):
     assert np.linalg.norm(np.cross(path - path[0], way), axis=1).max() < 0.01
 
 
+@PLANTS
+def test_a_twist_that_leans_on_a_gentle_slope_slides_up_it(faults):
+    pytest.importorskip("coal")
+    arm = rk.load("ur5e")
+    start = rk.forward_kinematics(arm, UR_READY)[:3, 3]
+    slope = {"size": [0.4, 1, 0.1], "xyz": start - [0, 0, 0.08], "rpy": [0.1, 0, 0]}
+    cell = rk.load_collision_model(None, arm, obstacles={"boxes": {"slope": slope}})
+    jog = Jog(arm, UR_READY, faults, collisions=cell)
+    jog.run(0.1 * Y - 0.02 * Z, 3)
+    assert jog.position()[1] - start[1] > 0.25 and not cell.in_collision(jog.commands, 0.02).any()
+
+
 @needs_shared
 @PLANTS
 def test_a_slow_push_across_a_straight_wrist_keeps_its_line(faults):
