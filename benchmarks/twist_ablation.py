@@ -22,9 +22,9 @@ TESTS = Path(__file__).resolve().parents[1] / "test" / "control" / "twist"
 SWITCH = """
 import os, llvmlite.binding, numba
 chosen = int(os.environ["ABSENT_TERM"])
-function = numba.cfunc("boolean(int64)")(lambda k: k == chosen)
+function = numba.cfunc("int64(int64)")(lambda k: k == chosen)
 llvmlite.binding.add_symbol("absent", function.address)
-absent = numba.types.ExternalFunction("absent", numba.boolean(numba.int64))
+absent = numba.types.ExternalFunction("absent", numba.int64(numba.int64))
 """
 
 
@@ -57,6 +57,7 @@ def copy_with_switches(folder):
 def first_failure(folder, k):
     """The test's name, or None."""
     command = [sys.executable, "-m", "pytest", "-xq", "--tb=no", "-pno:cacheprovider", TESTS]
+    command += ["-k", "not list_of_terms"]  # That one reads the source, which is rewritten.
     environment = os.environ | {"ABSENT_TERM": str(k), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
     run = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
     if run.returncode not in (0, 1):
