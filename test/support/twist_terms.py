@@ -107,6 +107,7 @@ TERMS = [
         "_CHATTER_TIME": ALL,
         "_CATCH_UP": ALL,
         "_ASTRAY": ALL,
+        "not law.bound_count": "True",
         "_CREEP": "1e-100",
         "turned and hindered": "turned",
     }),

@@ -73,6 +73,7 @@ def speed_excess(law: Law, x: Reals, bend: Reals) -> tuple[float, int]:
         if tool.command == TWIST:
             direction, pace = pace_of(law, tool)
             worst = _worse(worst, twist_dot(direction, twist) / pace, OK, 0)
+        if tool.command == TWIST and not law.bound_count:  # A force limit may lead it out faster.
             now = twist_norm(controlled_part(tool, tool_motion(tool, plan.x)[0]))
             most = max(_ASTRAY * twist_norm(tool.twist), now, _CREEP)
             worst = _worse(worst, twist_norm(controlled_part(tool, twist)) / most, OK, 0)

@@ -45,6 +45,15 @@ def test_one_arm_out_of_reach_does_not_hold_up_the_other():
     assert jog.controller.targets[0] == pytest.approx(far)
 
 
+def test_an_arm_at_rest_does_not_hold_the_other_at_a_singularity():
+    jog = Jog(two_ur5e(torso=True, apart=2), np.r_[0, FACING])
+    jog.run([0.2 * Z, None], 6)
+    height = poses(jog)[0][2, 3]
+    assert jog.last.status is S.SINGULARITY
+    jog.run([-0.2 * Z, None], 2)
+    assert height - poses(jog)[0][2, 3] > 0.1
+
+
 @pytest.mark.parametrize("rests", [False, True])
 def test_one_arms_way_back_from_out_of_reach_does_not_move_the_other(rests):
     jog = Jog(two_ur5e(), FACING)

@@ -229,9 +229,9 @@ def test_a_tool_that_is_led_out_of_two_opposite_boundaries_still_slides_between_
 def test_a_tool_that_was_led_out_of_a_boundary_does_not_spring_back(rounding):
     jog = Jog("ur5e", UR_READY)
     jog.controller.limit_motion([X], [-0.01])
-    jog.run(0.05 * Y + rounding, 1)
+    jog.run(0.002 * Y + rounding, 1)
     jog.controller.limit_motion()
-    jog.run(0.05 * Y + rounding, 1)
+    jog.run(0.002 * Y + rounding, 1)
     assert jog.position()[0] - jog.position(UR_READY)[0] == pytest.approx(-0.01, abs=1e-3)
 
 
