@@ -250,3 +250,10 @@ def test_a_rush_at_a_pose_out_of_reach_does_not_flip_the_elbow(acceleration):
     jog = Jog("ur5e", UR_READY, max_acceleration=acceleration, **caps)
     states = jog.run(displaced(jog.pose(), (X + 0.3 * Z)[None])[0], 4, "step_to_pose")
     assert states[:, 2].min() > 0 and jog.last.status is S.SINGULARITY
+
+
+def test_an_edge_that_is_met_head_on_is_seen_in_time_to_keep_the_elbow_bent():
+    caps = {"max_linear_speed": 2.0, "max_angular_speed": 4.0}
+    jog = Jog("ur5e", [0, -1.2, 2.2, -2, -1.57, 0], **caps)
+    states = jog.run(displaced(jog.pose(), 1.5 * Z[None])[0], 6, "step_to_pose")
+    assert states[:, 2].min() > 0.01
