@@ -116,7 +116,7 @@ def singular_trial(arm, seed):
 
 
 class SingularRun(NamedTuple):
-    """What a `singular_trial` did, with its twist held and then reversed."""
+    """What a `singular_trial` did, with its twist held for 5 s and then reversed for 2."""
 
     reversals: int  # of one joint, in the worst second
     stuck: bool  # at a singularity, on the way back
@@ -126,9 +126,9 @@ class SingularRun(NamedTuple):
     progress: float  # its mean along the twist, over the same
 
 
-def singular_run(arm, seed, out=5, back=2):
+def singular_run(arm, seed):
     jog, twist = singular_trial(arm, seed)
-    legs = jog.run(twist, out), jog.run(-twist, back)
+    legs = jog.run(twist, 5), jog.run(-twist, 2)
     jog.assert_within_limits()
     units, poses = np.repeat([arm.length, 1], 3), jog.pose(np.array(jog.commands))
     motion = np.c_[np.diff(poses[:, :3, 3], axis=0), turn_between(poses[:-1], poses[1:])] / units

@@ -17,7 +17,7 @@ from .task import is_singular
 from .tools import controlled_part
 
 _NEAR = 0.005  # arm lengths, within which there is nothing to gain
-_ARRIVED = 5e-4
+_ARRIVED = 5e-4  # arm lengths still to gain, at which a retreat ends
 _TURN_LENGTH = 0.2  # arm lengths that a radian counts as
 
 
@@ -37,11 +37,13 @@ def _gaps(law: Law, q: Reals, gaps: Reals) -> float:
 
 
 @kernel
-def _consider(law: Law, waypoint: Reals) -> None:
-    """Only an arm that gains goes back, and none with a locked axis, which it would not keep."""
+def _consider(law: Law, waypoint: Reals, here: Reals, total: float) -> None:
+    """Only an arm that gains goes back, and none with a locked axis, which it would not keep.
+
+    `here` and `total` are the `_gaps` of the present state.
+    """
     q, n, count = law.plan.q, law.plan.dof, law.tool_count
-    here, there, goal = stack(0.0, count), stack(0.0, count), stack(0.0, n)
-    total = _gaps(law, q, here)
+    there, goal = stack(0.0, count), stack(0.0, n)
     _gaps(law, waypoint, there)
     copy(goal, waypoint, n)
     for index in range(count):
@@ -75,6 +77,7 @@ def choose_retreat(law: Law) -> bool:
         if _gaps(law, q, gaps) < _gaps(law, law.refuge, gaps) + _ARRIVED:
             law.retreats = law.stuck = False
     elif law.stuck:
+        total = _gaps(law, q, gaps)
         for k in range(2):
-            _consider(law, at(law.waypoints, k * n))
+            _consider(law, at(law.waypoints, k * n), gaps, total)
     return law.retreats
