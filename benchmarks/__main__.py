@@ -6,6 +6,8 @@ from pathlib import Path
 
 failed = []
 for path in sorted(Path(__file__).parent.glob("[a-z]*.py")):
+    if path.stem == "twist_ablation":  # It times nothing, and runs the tests for each term.
+        continue
     if "\ndef main(" in path.read_text(encoding="utf-8"):
         print(f"\n## {path.stem}", flush=True)
         if subprocess.run([sys.executable, "-m", f"benchmarks.{path.stem}"]).returncode:
